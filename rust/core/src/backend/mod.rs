@@ -1,0 +1,172 @@
+//! What the ledger needs from a card. A backend is thin: it checks none of unibuf's rules.
+//!
+//! The ledger promises every backend that
+//! - capabilities, sizes, strides and alignments have been checked;
+//! - each address in a piece of [`Work`] stays allocated until that work is seen to be done;
+//! - an object is dropped only once the work that uses it is done or the device is lost, and, but
+//!   for events and scalars, on a thread that may block;
+//! - calls that add to one [`Queue`] never run at the same time.
+//!
+//! Any method may be called from any thread. An object keeps alive whatever it needs, such as the
+//! context, so objects may be dropped in any order. A failure that leaves the context unusable has
+//! the kind [`DeviceLost`](crate::ErrorKind::DeviceLost).
+
+mod blas;
+mod capabilities;
+mod work;
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use blas::{BlasCall, Element, Matrix, Precision, Reduction, Vector};
+pub use capabilities::{Capabilities, LaunchLimits};
+pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Place, Visibility, Work};
+
+use crate::{Bytes, DeviceAddress, HostAddress, Result};
+
+/// The kinds of memory that a backend allocates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemoryKind {
+    /// Pinned host memory that the GPU can address, portable between contexts.
+    Mapped,
+    /// Like `Mapped`, and write-combined.
+    WriteCombined,
+    /// Managed memory. It starts host-attached on a limited card, and global on a full one.
+    Managed,
+    /// Memory on the card.
+    Device,
+}
+
+/// The allocation that an address lies in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Located {
+    /// Its kind. All pinned host memory, registered memory included, is `Mapped`.
+    pub kind: MemoryKind,
+    /// Its first byte.
+    pub base: DeviceAddress,
+    /// Its size.
+    pub size: Bytes,
+    /// Whether this card can use it: false for another card's device memory.
+    pub usable: bool,
+}
+
+/// One card.
+pub trait Backend: Any + Send + Sync {
+    /// What the card can do.
+    fn capabilities(&self) -> &Capabilities;
+
+    /// The device memory that nobody has allocated.
+    fn free_device_memory(&self) -> Result<Bytes>;
+
+    /// Allocates uninitialised memory, aligned to 256 bytes or more.
+    fn allocate(&self, kind: MemoryKind, size: Bytes) -> Result<Box<dyn Block>>;
+
+    /// Pins and maps host memory that somebody else owns. Dropping the block unpins it.
+    fn register(&self, at: HostAddress, size: Bytes, read_only: bool) -> Result<Box<dyn Block>>;
+
+    /// Finds the allocation around any address, whichever library made it.
+    fn locate(&self, address: DeviceAddress) -> Result<Option<Located>>;
+
+    /// Gives advice about a range of managed memory. It is not stream-ordered.
+    fn advise(&self, at: DeviceAddress, size: Bytes, advice: Advice) -> Result<()>;
+
+    /// Creates a stream that does not synchronise with the null stream.
+    fn new_queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// Wraps another library's stream, which dropping the queue leaves alive.
+    fn wrap_queue(&self, handle: u64) -> Result<Box<dyn Queue>>;
+
+    /// Creates an event. Only timed ones serve [`Event::elapsed_since`].
+    fn new_event(&self, timed: bool) -> Result<Box<dyn Event>>;
+
+    /// Lends eight bytes for the result of a reduction. This is on the hot path.
+    fn new_scalar(&self) -> Result<Box<dyn Scalar>>;
+
+    /// Loads the BLAS library, if it is not yet loaded, without giving the GPU any work.
+    fn require_blas(&self) -> Result<()>;
+
+    /// Compiles CUDA C for this card, into an image for [`load_module`](Self::load_module).
+    fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>>;
+
+    /// Loads PTX, a CUBIN or a fatbin. The bytes are the user's: they may be cut short or be
+    /// anything else, and need not end in a zero.
+    fn load_module(&self, image: &[u8]) -> Result<Box<dyn Module>>;
+
+    /// Builds a graph that runs `steps` in order, and runs none of them now. The steps are copies,
+    /// fills, BLAS calls and launches, at least one.
+    fn build_graph(&self, steps: &[Work]) -> Result<Box<dyn Graph>>;
+}
+
+/// One allocation. Dropping it frees the memory, which may wait for all work on the card.
+pub trait Block: Send + Sync {
+    /// Where the GPU finds the first byte.
+    fn device_address(&self) -> DeviceAddress;
+
+    /// Where the host finds the first byte, unless this is device memory.
+    fn host_address(&self) -> Option<HostAddress>;
+
+    /// Zeroes the first `size` bytes from the calling thread.
+    fn zero_on_host(&self, size: Bytes) -> Result<()>;
+}
+
+/// A stream as the driver knows it. The ledger's stream is built on it.
+pub trait Queue: Any + Send + Sync {
+    /// The handle that other libraries know this stream by.
+    fn handle(&self) -> u64;
+
+    /// Adds work, without waiting for it. After an error, nothing was added.
+    fn enqueue(&self, work: &Work) -> Result<()>;
+
+    /// Makes `event` stand for all work added so far, in place of what it stood for.
+    fn record(&self, event: &dyn Event) -> Result<()>;
+
+    /// Makes later work wait, on the GPU, for what `event` stands for now.
+    fn wait_for(&self, event: &dyn Event) -> Result<()>;
+
+    /// Whether all work added so far is done. It never blocks, and may run beside any other call.
+    fn is_idle(&self) -> Result<bool>;
+}
+
+/// A point in a queue.
+pub trait Event: Any + Send + Sync {
+    /// Whether the work that it stands for is done. An event never recorded says yes.
+    fn is_done(&self) -> Result<bool>;
+
+    /// The GPU's time from `start` to this event, or zero if `start` came later. Both are timed
+    /// and done.
+    fn elapsed_since(&self, start: &dyn Event) -> Result<Duration>;
+}
+
+/// Eight bytes, aligned to eight, that the GPU writes and the host then reads.
+pub trait Scalar: Send + Sync {
+    /// Where the GPU writes.
+    fn device_address(&self) -> DeviceAddress;
+
+    /// The bytes, of which a narrower result fills the first.
+    fn read(&self) -> [u8; 8];
+}
+
+/// Loaded GPU code. Its kernels keep it loaded.
+pub trait Module: Any + Send + Sync {
+    /// Finds a kernel. An unknown name is an [`Argument`](crate::ErrorKind::Argument) error.
+    fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>>;
+}
+
+/// One kernel of a [`Module`].
+pub trait Kernel: Any + Send + Sync {
+    /// The size of each parameter, or `None` where the backend cannot tell.
+    fn parameter_sizes(&self) -> Option<&[Bytes]>;
+
+    /// The most threads that one block of this kernel can have.
+    fn max_threads_per_block(&self) -> u32;
+
+    /// The most dynamic shared memory that a launch can ask for.
+    fn max_shared_memory(&self) -> Bytes;
+
+    /// Refuses a kernel that this backend cannot run. The ledger asks before it changes anything.
+    fn require_runnable(&self) -> Result<()>;
+}
+
+/// Recorded work, ready for [`Work::Graph`]. Several queues may be given it at the same time.
+pub trait Graph: Any + Send + Sync {}

@@ -1,0 +1,154 @@
+//! The work that a queue can be given.
+
+use std::sync::Arc;
+
+use super::{BlasCall, Graph, Kernel};
+use crate::{Bytes, DeviceAddress};
+
+/// One piece of GPU work, checked and with its addresses resolved. No size in it is zero.
+#[derive(Clone)]
+pub enum Work {
+    /// Copies between any two kinds of memory. The ranges do not overlap.
+    Copy {
+        /// The first byte read.
+        source: DeviceAddress,
+        /// The first byte written.
+        target: DeviceAddress,
+        /// How much is copied.
+        size: Bytes,
+    },
+    /// Repeats a pattern over any kind of memory.
+    Fill {
+        /// The first byte written, aligned to the pattern.
+        target: DeviceAddress,
+        /// How much is written: a multiple of the pattern's size.
+        size: Bytes,
+        /// What is written.
+        pattern: Pattern,
+    },
+    /// Changes who can see a whole managed allocation.
+    Attach {
+        /// The allocation's first byte.
+        memory: DeviceAddress,
+        /// Who can see it afterwards.
+        to: Visibility,
+    },
+    /// Moves pages of managed memory ahead of their use. Only full cards are asked.
+    Prefetch {
+        /// The first byte moved.
+        at: DeviceAddress,
+        /// How much is moved.
+        size: Bytes,
+        /// Where to.
+        to: Place,
+    },
+    /// One BLAS call.
+    Blas(BlasCall),
+    /// One kernel launch.
+    Launch(Launch),
+    /// One replay of a graph.
+    Graph(Arc<dyn Graph>),
+}
+
+/// Who can see managed memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    /// The host alone.
+    Host,
+    /// Every stream.
+    Global,
+    /// The stream that runs the attach.
+    Stream,
+}
+
+/// The value that a fill repeats, in native byte order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pattern {
+    /// One byte.
+    Byte(u8),
+    /// Two bytes.
+    Short(u16),
+    /// Four bytes.
+    Int(u32),
+    /// Eight bytes.
+    Long(u64),
+}
+
+impl Pattern {
+    /// The size of one repeat.
+    pub fn size(self) -> Bytes {
+        Bytes(match self {
+            Self::Byte(_) => 1,
+            Self::Short(_) => 2,
+            Self::Int(_) => 4,
+            Self::Long(_) => 8,
+        })
+    }
+}
+
+/// Where pages of managed memory can live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// In the host's memory.
+    Host,
+    /// On this card.
+    Device,
+}
+
+/// What the driver can be told about a range of managed memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Advice {
+    /// It is mostly read, so each reader may keep a copy.
+    ReadMostly,
+    /// It should live in this place.
+    Prefer(Place),
+    /// This place uses it, and should keep it mapped wherever it lives.
+    AccessedBy(Place),
+    /// Takes back all of the above.
+    Clear,
+}
+
+/// A kernel with its shape and arguments.
+#[derive(Clone)]
+pub struct Launch {
+    /// What runs.
+    pub kernel: Arc<dyn Kernel>,
+    /// On how many threads.
+    pub shape: LaunchShape,
+    /// One for each parameter.
+    pub arguments: Vec<Argument>,
+}
+
+/// The threads and shared memory of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaunchShape {
+    /// Blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// Threads in each block along x, y and z.
+    pub block: [u32; 3],
+    /// Dynamic shared memory for each block, within the kernel's `max_shared_memory`.
+    pub shared_memory: Bytes,
+}
+
+/// One argument of a launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// A region, which the kernel receives as a pointer.
+    Region {
+        /// Its first byte.
+        at: DeviceAddress,
+        /// Its size.
+        size: Bytes,
+        /// Whether the kernel may write it.
+        writes: bool,
+    },
+    /// A number of 1, 2, 4 or 8 bytes.
+    Scalar {
+        /// The number in native byte order, then zeroes.
+        bytes: [u8; 8],
+        /// How many of those bytes the parameter takes.
+        size: u8,
+    },
+    /// A struct passed by value.
+    Struct(Box<[u8]>),
+}

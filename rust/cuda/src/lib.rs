@@ -1,0 +1,1 @@
+//! unibuf-cuda
