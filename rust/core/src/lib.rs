@@ -1,9 +1,47 @@
 //! The ledger of who may touch each byte, over a [`backend::Backend`].
+//!
+//! Start with [`conflict`] and [`attach`], which hold the rules. Java names everything here by a
+//! [`Handle`]. No call waits for the GPU or calls Java: it returns an [`Obstacle`] for Java to
+//! clear, and Java then calls again.
+//!
+//! Locks are taken in this order: a stream's turn, the housekeeping stream's turn, a limited card's
+//! record, ledger entries by ascending handle, then any one other. Only a turn is held across a
+//! driver call that may block.
 #![forbid(unsafe_code)]
 
+pub mod attach;
 pub mod backend;
+pub mod blas;
+mod card;
+pub mod conflict;
+mod describe;
 mod error;
+mod gpu;
+mod handles;
+mod lanes;
+mod ledger;
+mod limits;
+mod memory;
+mod obstacle;
+mod pool;
+mod ranges;
+mod reaper;
+mod region;
+mod stream;
+mod timeline;
+mod transfer;
 mod units;
+mod wait;
 
+pub use card::Card;
 pub use error::{Error, ErrorKind, Result};
+pub use gpu::GpuHandle;
+pub use handles::Handle;
+pub use ledger::{AttachStatus, BufferName, ClaimId, EntryHandle, Opened, Ticket, ViewRequest};
+pub use memory::AllocationRequest;
+pub use obstacle::{Obstacle, Outcome};
+pub use pool::{BudgetSettings, Stats, Usage};
+pub use region::Region;
+pub use stream::StreamHandle;
 pub use units::{ByteRange, Bytes, DeviceAddress, HostAddress};
+pub use wait::WaitHandle;

@@ -1,0 +1,66 @@
+//! The ledger as text, for people.
+
+use std::sync::Arc;
+
+use crate::backend::Capabilities;
+use crate::ledger::{ENTRIES, EntryGuard};
+use crate::pool::Budget;
+use crate::wait::Point;
+use crate::{Bytes, GpuHandle, Result};
+
+/// A line that shows only while its work, if it has any, is running.
+type Line = (String, Option<Point>);
+
+impl GpuHandle {
+    /// Every budget, stream and allocation, with what holds it and what runs on it.
+    pub fn describe(self) -> Result<String> {
+        let gpu = self.gpu()?;
+        let Capabilities { name, ordinal, concurrent_managed_access, .. } = gpu.card.capabilities();
+        let card = if *concurrent_managed_access { "full" } else { "limited" };
+        let mut text = vec![format!("Gpu on device {ordinal} ({name}, a {card} card)")];
+        for (budget, usage) in Budget::ALL.into_iter().zip(gpu.pool.stats()) {
+            let [requested, reserved, cached, limit] =
+                [usage.requested, usage.reserved, usage.cached, usage.budget].map(Bytes);
+            text.push(format!(
+                "{} memory: {requested} requested, {reserved} reserved, {cached} cached, budget {limit}",
+                budget.name()
+            ));
+        }
+        let streams = gpu.streams.lock().clone();
+        for stream in streams.into_iter().filter_map(|handle| handle.stream().ok()) {
+            let state = if stream.timeline.end().is_running() { "busy" } else { "idle" };
+            text.push(format!("{}: {state}", stream.timeline));
+        }
+        let entries = ENTRIES.each().filter(|entry| Arc::ptr_eq(entry.gpu(), &gpu));
+        let lines: Vec<_> = entries.flat_map(|entry| lines_of(&entry)).collect();
+        let current =
+            lines.into_iter().filter(|(_, work)| work.as_ref().is_none_or(Point::is_running));
+        text.extend(current.map(|(line, _)| line));
+        text.extend(gpu.card.check().err().map(|fault| fault.to_string()));
+        Ok(text.join("\n"))
+    }
+}
+
+fn lines_of(entry: &EntryGuard) -> Vec<Line> {
+    let mut state = if entry.closed { "closed" } else { "open" }.to_owned();
+    if let Some(managed) = &entry.managed {
+        let visibility = format!("{:?}", managed.state().visibility()).to_uppercase();
+        state += &format!(", {visibility}");
+        if managed.stream().is_some() {
+            state += &format!(", attached to {}", managed.whereabouts());
+        }
+    }
+    let mut lines = vec![(format!("{entry}: {state}"), None)];
+    lines.extend(entry.claims.iter().map(|claim| (format!("  held by {claim}"), None)));
+    let Some(uses) = &entry.uses else { return lines };
+    for work in uses.iter() {
+        let (call, stream, verb) = (&work.call, &work.point.timeline, work.touch.access.verb());
+        let line = format!("  in flight: {call} on {stream} {verb}s {}", work.touch.range);
+        lines.push((line, Some(work.point.clone())));
+    }
+    let last = uses
+        .latest()
+        .map(|last| format!("  last hand-over: {} on {}", last.call, last.point.timeline));
+    lines.extend(last.map(|line| (line, None)));
+    lines
+}

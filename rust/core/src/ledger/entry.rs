@@ -1,0 +1,231 @@
+//! One allocation's page of the ledger.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Ticket;
+use super::managed::Managed;
+use super::uses::{Call, Uses};
+use crate::backend::{MemoryKind, Visibility};
+use crate::conflict::{Access, Holder, Touch};
+use crate::gpu::{Gpu, Home};
+use crate::handles::{Guard, Handle, Table};
+use crate::pool::Stock;
+use crate::ranges::{EVERYTHING, RangeSet, Ranged};
+use crate::wait::{Point, Points};
+use crate::{ByteRange, Bytes, DeviceAddress, Error, HostAddress, Result, error};
+
+pub(crate) static ENTRIES: Table<Entry> = Table::new();
+
+/// Names an allocation.
+pub type EntryHandle = Handle<Entry>;
+
+pub(crate) type EntryGuard = Guard<'static, Entry>;
+
+/// Tells a claim from the others on its allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClaimId(pub u64);
+
+/// A hold on bytes from outside a stream's queue: a buffer, a view or a loan.
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    pub id: ClaimId,
+    pub touch: Touch,
+    pub holder: Holder,
+}
+
+impl Ranged for Claim {
+    fn range(&self) -> ByteRange {
+        self.touch.range
+    }
+
+    fn id(&self) -> u64 {
+        self.id.0
+    }
+}
+
+impl Claim {
+    /// How to get a claim that refuses others out of the way.
+    pub fn cure(&self) -> &'static str {
+        match self.holder {
+            Holder::Borrower => "Let the call to lend return first.",
+            _ => "Close that view first.",
+        }
+    }
+}
+
+impl fmt::Display for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (verb, range) = (self.touch.access.verb(), self.touch.range);
+        match self.holder {
+            Holder::Buffer => write!(f, "a buffer from asByteBuffer() over {range}"),
+            Holder::View(thread) => write!(f, "an open {verb} view of {range} (thread #{thread})"),
+            Holder::Borrower => write!(f, "a loan to foreign code to {verb} {range}"),
+        }
+    }
+}
+
+/// What an entry stands for.
+pub(crate) enum Backing {
+    Pooled(Box<Stock>),
+}
+
+/// An allocation, with everything that decides who may touch it.
+pub struct Entry {
+    pub(crate) home: Arc<Home>,
+    pub(crate) label: Option<Box<str>>,
+    pub(crate) size: Bytes,
+    pub(crate) backing: Backing,
+    pub(crate) managed: Option<Box<Managed>>,
+    pub(crate) claims: RangeSet<Claim>,
+    pub(crate) uses: Option<Box<Uses>>,
+    /// The call that is revoking buffers, if any. Other calls on this allocation wait for it.
+    pub(super) reserved_by: Ticket,
+    claims_made: u64,
+    /// A closed entry stays for as long as it has claims.
+    pub(crate) closed: bool,
+    /// Device memory is zeroed just before its first use. On a limited card any earlier moment
+    /// could fall within another thread's view of global memory.
+    pub(crate) awaits_zeroing: bool,
+}
+
+impl Entry {
+    pub(crate) fn new(
+        home: Arc<Home>,
+        backing: Backing,
+        size: Bytes,
+        label: Option<String>,
+    ) -> Self {
+        Self {
+            home,
+            label: label.map(String::into_boxed_str),
+            size,
+            backing,
+            managed: None,
+            claims: RangeSet::default(),
+            uses: None,
+            reserved_by: Ticket::none(),
+            claims_made: 0,
+            closed: false,
+            awaits_zeroing: false,
+        }
+    }
+
+    pub(crate) fn gpu(&self) -> &Arc<Gpu> {
+        &self.home.gpu
+    }
+
+    pub(crate) fn kind(&self) -> &'static str {
+        match &self.backing {
+            Backing::Pooled(stock) => match stock.kind {
+                MemoryKind::Mapped | MemoryKind::WriteCombined => "mapped",
+                MemoryKind::Managed => "managed",
+                MemoryKind::Device => "device",
+            },
+        }
+    }
+
+    pub(crate) fn device_address(&self) -> DeviceAddress {
+        match &self.backing {
+            Backing::Pooled(stock) => stock.address,
+        }
+    }
+
+    pub(crate) fn host_address(&self) -> Option<HostAddress> {
+        match &self.backing {
+            Backing::Pooled(stock) => stock.block.host_address(),
+        }
+    }
+
+    /// A write of the whole allocation.
+    pub(crate) fn whole(&self) -> Touch {
+        Touch { range: ByteRange::whole(self.size), access: Access::Write }
+    }
+
+    pub(crate) fn conflicting_claims(&self, touch: Touch) -> impl Iterator<Item = &Claim> {
+        self.claims.overlapping(touch.range).filter(move |claim| claim.touch.conflicts_with(touch))
+    }
+
+    pub(crate) fn add_claim(&mut self, touch: Touch, holder: Holder) -> Claim {
+        self.claims_made += 1;
+        let claim = Claim { id: ClaimId(self.claims_made), touch, holder };
+        self.claims.insert(claim);
+        claim
+    }
+
+    /// Whether a view or a loan is open.
+    pub(crate) fn is_guarded(&self) -> bool {
+        self.claims.iter().any(|claim| claim.holder != Holder::Buffer)
+    }
+
+    /// Adds the unfinished work that conflicts with `touch` to `into`.
+    pub(crate) fn conflicting_work(&self, touch: Touch, into: &mut Points) {
+        if let Some(uses) = &self.uses {
+            uses.conflicting(touch, into);
+        }
+    }
+
+    pub(crate) fn add_use(&mut self, touch: Touch, point: &Point, call: &Call) {
+        self.uses.get_or_insert_default().add(touch, point, call);
+    }
+
+    /// Gives the backing up. It stays allocated until its work is done.
+    pub(crate) fn release(mut self, handle: EntryHandle) {
+        let mut work = Points::default();
+        self.conflicting_work(Touch { range: EVERYTHING, access: Access::Write }, &mut work);
+        let gpu = &self.home.gpu;
+        let told = self.managed.take().map(|managed| managed.forget(handle));
+        match self.backing {
+            Backing::Pooled(mut stock) => {
+                // On a limited card, the next owner could zero such a block neither from the host
+                // nor from the GPU without crashing somebody, and a new one costs only 20 µs.
+                if gpu.card.limited.is_some() && told.is_some_and(|told| told != Visibility::Host) {
+                    stock.reusable = false;
+                }
+                gpu.pool.give_back(self.home.lane, stock, self.size, work);
+            }
+        }
+    }
+}
+
+impl EntryGuard {
+    pub fn label(&self) -> String {
+        let unlabelled = || format!("{}-{}", self.kind(), self.handle().slot());
+        self.label.as_deref().map_or_else(unlabelled, str::to_owned)
+    }
+
+    /// Ends a closed entry, if nothing holds it any more.
+    pub fn release_if_unclaimed(self) {
+        if self.closed && self.claims.is_empty() {
+            let handle = self.handle();
+            self.remove().release(handle);
+        }
+    }
+}
+
+impl fmt::Display for EntryGuard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\" ({}, {})", self.label(), self.kind(), self.size)
+    }
+}
+
+impl EntryHandle {
+    /// Locks the entry of an open allocation.
+    pub(crate) fn lock(self) -> Result<EntryGuard> {
+        ENTRIES.lock(self).filter(|entry| !entry.closed).ok_or_else(closed)
+    }
+
+    /// The allocation as messages name it.
+    pub(crate) fn subject(self) -> String {
+        ENTRIES.lock(self).map_or_else(|| "closed memory".to_owned(), |entry| entry.to_string())
+    }
+}
+
+/// Java, which still knows the label, reports all but a race with `close()` itself.
+#[cold]
+pub(super) fn closed() -> Error {
+    error!(
+        State,
+        "another thread closed this call's memory, or its Gpu: close it after its last use."
+    )
+}

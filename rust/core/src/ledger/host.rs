@@ -1,0 +1,197 @@
+//! Host access. A claim is entered at once, so that nothing slips in. If work or buffers are in its
+//! way, it is then settled: first the work finishes, and only then are the buffers revoked.
+
+use std::sync::Arc;
+
+use super::entry::{ClaimId, ENTRIES, EntryGuard, EntryHandle};
+use super::limited::{LimitedRecord, exposure_of};
+use super::reservation::revoke_first;
+use super::{BufferName, Ticket};
+use crate::conflict::{Access, Holder, Touch, Verdict};
+use crate::wait::{Points, Wait};
+use crate::{ByteRange, Outcome, Region, Result, refuse};
+
+/// A way to reach bytes from the host.
+#[derive(Clone, Copy)]
+pub struct ViewRequest {
+    /// A buffer or a view.
+    pub holder: Holder,
+    /// What it may do.
+    pub access: Access,
+    /// Whether to claim nothing while conflicting work is in flight.
+    pub only_if_ready: bool,
+}
+
+/// A claim just entered.
+pub struct Opened {
+    /// Its id. Buffers over equal ranges share one.
+    pub claim: ClaimId,
+    /// If false, the bytes must not be touched before [`Region::settle`] succeeds.
+    pub settled: bool,
+}
+
+/// Runs `act` on a locked entry, with the card's record too where that has a say in host access.
+#[inline]
+fn with_record<T>(
+    entry: EntryGuard,
+    act: impl FnOnce(Option<EntryGuard>, Option<&mut LimitedRecord>) -> T,
+) -> T {
+    if entry.managed.is_none() || entry.gpu().card.limited.is_none() {
+        return act(Some(entry), None);
+    }
+    let (card, handle) = (Arc::clone(&entry.gpu().card), entry.handle());
+    drop(entry);
+    let mut record = card.limited.as_ref().map(|record| record.lock());
+    act(ENTRIES.lock(handle), record.as_deref_mut())
+}
+
+/// The work that the host must wait for.
+fn work_before(entry: &EntryGuard, touch: Touch, record: Option<&LimitedRecord>) -> Points {
+    let mut work = Points::default();
+    entry.conflicting_work(touch, &mut work);
+    if let Some(record) = record
+        && let Some(exposure) = exposure_of(entry)
+    {
+        record.work_in(&exposure, &mut work);
+    }
+    work
+}
+
+fn name_of(holder: Holder, access: Access) -> String {
+    match holder {
+        Holder::Buffer => "asByteBuffer()".to_owned(),
+        _ => format!("a {} view", access.verb()),
+    }
+}
+
+enum Attempt {
+    Opened(Opened),
+    NotReady(Points),
+}
+
+impl Region {
+    /// Claims these bytes for the host. It gives `None` only for `only_if_ready`.
+    pub fn open(self, request: ViewRequest) -> Outcome<Option<Opened>> {
+        loop {
+            let attempt = with_record(self.memory.lock()?, |entry, record| {
+                let entry = entry.filter(|entry| !entry.closed).ok_or_else(super::entry::closed)?;
+                self.try_open(request, entry, record)
+            });
+            match attempt? {
+                Attempt::Opened(opened) => return Ok(Some(opened)),
+                Attempt::NotReady(work) if work.are_over() => {}
+                Attempt::NotReady(_) => return Ok(None),
+            }
+        }
+    }
+
+    #[inline]
+    fn try_open(
+        self,
+        ViewRequest { holder, access, only_if_ready }: ViewRequest,
+        mut entry: EntryGuard,
+        record: Option<&mut LimitedRecord>,
+    ) -> Outcome<Attempt> {
+        let touch = Touch { range: self.range_in(&entry)?, access };
+        entry.gpu().check()?;
+        entry.reserved_by.yield_to(Ticket::none())?;
+        let exposure = record.as_ref().and_then(|_| exposure_of(&entry));
+        let refused = |entry: &EntryGuard| {
+            format!(
+                "{} cannot {} {} of {entry}",
+                name_of(holder, access),
+                access.verb(),
+                touch.range
+            )
+        };
+        if let Some((record, exposure)) = record.as_deref().zip(exposure.as_ref()) {
+            record.reserved_by.yield_to(Ticket::none())?;
+            if let Some(stream) = record.lent_stream_in(exposure) {
+                refuse!(
+                    Conflict,
+                    "{}: {stream} is lent to foreign code, whose work this card cannot run beside \
+                     host access, as it has no concurrentManagedAccess. Let the call to lend return.",
+                    refused(&entry)
+                );
+            }
+        }
+        let (mut shared, mut must_revoke) = (None, false);
+        for claim in entry.conflicting_claims(touch) {
+            match claim.holder.against(Some(holder)) {
+                Verdict::Coexist if claim.touch == touch => shared = Some(claim.id),
+                Verdict::Coexist => {}
+                Verdict::Revoke => must_revoke = true,
+                Verdict::Refuse => {
+                    refuse!(Conflict, "{}: it has {claim}. {}", refused(&entry), claim.cure())
+                }
+            }
+        }
+        let work = work_before(&entry, touch, record.as_deref());
+        if only_if_ready && !work.is_empty() {
+            return Ok(Attempt::NotReady(work));
+        }
+        let claim = shared.unwrap_or_else(|| {
+            let claim = entry.add_claim(touch, holder);
+            if let Some((record, exposure)) = record.zip(exposure) {
+                record.expose(&entry, claim, exposure);
+            }
+            claim.id
+        });
+        Ok(Attempt::Opened(Opened { claim, settled: work.is_empty() && !must_revoke }))
+    }
+
+    /// Succeeds once the host may touch a claim's bytes, or the claim has been revoked.
+    pub fn settle(self, claim: ClaimId) -> Outcome<()> {
+        let Some(entry) = ENTRIES.lock(self.memory) else { return Ok(()) };
+        with_record(entry, |entry, record| {
+            let Some(entry) = entry else { return Ok(()) };
+            let Some(&claim) = entry.claims.get(self.range(), claim.0) else { return Ok(()) };
+            let card = &entry.gpu().card;
+            card.check()?;
+            let work = work_before(&entry, claim.touch, record.as_deref());
+            if !work.is_empty() {
+                return Wait::for_work(card, work).first();
+            }
+            let in_the_way = entry
+                .conflicting_claims(claim.touch)
+                .filter(|other| other.holder.against(Some(claim.holder)) == Verdict::Revoke);
+            let buffers: Vec<_> =
+                in_the_way.map(|other| BufferName::of(self.memory, other)).collect();
+            if buffers.is_empty() {
+                return Ok(());
+            }
+            let view = name_of(claim.holder, claim.touch.access);
+            revoke_first(buffers, format!("{view} of {}", claim.touch.range))
+        })
+    }
+
+    /// Ends a claim, whose buffer Java has closed. If this returns true, the memory's stream was
+    /// closed under it, and [`EntryHandle::revert`] is now due.
+    pub fn end_claim(self, claim: ClaimId) -> bool {
+        let Some(entry) = ENTRIES.lock(self.memory) else { return false };
+        end_claim(entry, self.range(), claim)
+    }
+}
+
+pub(super) fn end_claim(entry: EntryGuard, range: ByteRange, claim: ClaimId) -> bool {
+    with_record(entry, |entry, record| {
+        let Some(mut entry) = entry else { return false };
+        let Some(ended) = entry.claims.remove(range, claim.0) else { return false };
+        if let Some(record) = record {
+            record.withdraw(entry.handle(), claim);
+        }
+        let revert_due = ended.holder != Holder::Buffer && super::closing::revert_is_due(&entry);
+        entry.release_if_unclaimed();
+        revert_due
+    })
+}
+
+impl EntryHandle {
+    /// Where the host finds the first byte. Java builds its buffers on this, under a claim.
+    pub fn host_address(self) -> Result<crate::HostAddress> {
+        let entry = ENTRIES.lock(self).ok_or_else(super::entry::closed)?;
+        entry
+            .host_address()
+            .ok_or_else(|| crate::error!(Argument, "the host cannot reach {entry}."))
+    }
+}

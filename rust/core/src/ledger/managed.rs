@@ -1,0 +1,99 @@
+//! The attach state of one managed allocation.
+
+use std::sync::Arc;
+
+use super::entry::EntryHandle;
+use crate::attach::Attachment;
+use crate::backend::Visibility;
+use crate::stream::{Stream, StreamHandle};
+use crate::wait::Point;
+use crate::{Result, error};
+
+#[derive(Clone)]
+pub(crate) struct Managed {
+    state: Attachment<Arc<Stream>>,
+    /// What the memory returns to when its stream is closed.
+    pub allocated_global: bool,
+    /// What the driver was last told. On a limited card, memory that became global by being
+    /// allocated or by its stream's closing is attached only just before the GPU next uses it:
+    /// neither of those calls may disturb a view by giving the card work.
+    pub told: Visibility,
+    pub last_attach: Option<Point>,
+}
+
+impl Managed {
+    pub fn new(global: bool) -> Self {
+        let state = if global { Attachment::Global } else { Attachment::Host };
+        Self { state, allocated_global: global, told: Visibility::Host, last_attach: None }
+    }
+
+    pub fn state(&self) -> &Attachment<Arc<Stream>> {
+        &self.state
+    }
+
+    pub fn stream(&self) -> Option<&Arc<Stream>> {
+        match &self.state {
+            Attachment::Stream(stream) => Some(stream),
+            _ => None,
+        }
+    }
+
+    /// Moves the state, and keeps each stream's list of its memory true.
+    pub fn set_state(&mut self, memory: EntryHandle, state: Attachment<Arc<Stream>>) {
+        if let Some(old) = self.stream() {
+            old.attached.lock().remove(&memory);
+        }
+        self.state = state;
+        if let Some(new) = self.stream() {
+            new.attached.lock().insert(memory);
+        }
+    }
+
+    /// Puts back a state that was cloned before an attach that then failed.
+    pub fn restore(&mut self, memory: EntryHandle, before: Self) {
+        self.set_state(memory, before.state.clone());
+        *self = before;
+    }
+
+    /// Ends the state, and returns what the driver was last told.
+    pub fn forget(mut self, memory: EntryHandle) -> Visibility {
+        self.set_state(memory, Attachment::Host);
+        self.told
+    }
+
+    /// Where the memory is attached, as a phrase.
+    pub fn whereabouts(&self) -> String {
+        match &self.state {
+            Attachment::Host => "the host".to_owned(),
+            Attachment::Global => "every stream (GLOBAL)".to_owned(),
+            Attachment::Stream(stream) if stream.timeline.is_closed() => {
+                format!("the closed {} until its views are closed", stream.timeline)
+            }
+            Attachment::Stream(stream) => stream.timeline.to_string(),
+        }
+    }
+}
+
+/// The last attach accepted.
+pub struct AttachStatus {
+    /// Whom it was to.
+    pub visibility: Visibility,
+    /// Which stream, if it was to a stream.
+    pub stream: Option<StreamHandle>,
+    /// Whether its stream has yet to reach it.
+    pub pending: bool,
+}
+
+impl EntryHandle {
+    /// The attach state of managed memory.
+    pub fn attach_status(self) -> Result<AttachStatus> {
+        let managed = self.lock()?.managed.clone();
+        let managed =
+            managed.ok_or_else(|| error!(Argument, "only managed memory is attached."))?;
+        Ok(AttachStatus {
+            visibility: managed.state.visibility(),
+            stream: managed.stream().map(|stream| stream.handle),
+            pending: managed.last_attach.is_some_and(|attach| attach.is_running()),
+        })
+    }
+}

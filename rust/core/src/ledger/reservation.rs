@@ -1,0 +1,164 @@
+//! Reservations. Only Java can revoke a buffer, so a call that needs that stops half way. Its
+//! memory stays reserved meanwhile, and so it cannot be refused after it has revoked something.
+
+use std::sync::Arc;
+
+use parking_lot::MutexGuard;
+
+use super::entry::{Claim, ClaimId, ENTRIES, EntryGuard, EntryHandle};
+use super::limited::LimitedRecord;
+use crate::handles::{Guard, Handle, Table};
+use crate::{ByteRange, Card, Obstacle, Outcome, Result, error};
+
+static RESERVATIONS: Table<Reservation> = Table::new();
+
+/// A buffer from `asByteBuffer()`, as Java and the ledger both know it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferName {
+    /// Its allocation.
+    pub memory: EntryHandle,
+    /// Its claim.
+    pub claim: ClaimId,
+    /// Its bytes.
+    pub range: ByteRange,
+}
+
+impl BufferName {
+    pub(super) fn of(memory: EntryHandle, claim: &Claim) -> Self {
+        Self { memory, claim: claim.id, range: claim.touch.range }
+    }
+}
+
+/// The buffers in a call's way, and what is kept for it meanwhile.
+#[derive(Default)]
+pub struct Reservation {
+    buffers: Vec<BufferName>,
+    cause: String,
+    entries: Vec<EntryHandle>,
+    limited_card: Option<Arc<Card>>,
+}
+
+/// Names a [`Reservation`].
+pub type Ticket = Handle<Reservation>;
+
+impl Ticket {
+    /// What a call's first try passes.
+    pub fn none() -> Self {
+        Self::from_bits(0)
+    }
+
+    /// The buffers to revoke.
+    pub fn buffers(self) -> Result<Vec<BufferName>> {
+        Ok(self.lock()?.buffers.clone())
+    }
+
+    /// The call that wants them revoked.
+    pub fn cause(self) -> Result<String> {
+        Ok(self.lock()?.cause.clone())
+    }
+
+    /// Gives up whatever is still reserved.
+    pub fn cancel(self) {
+        let Some(reservation) = RESERVATIONS.lock(self).map(Guard::remove) else { return };
+        let give_up = |holder: &mut Self| {
+            if *holder == self {
+                *holder = Self::none();
+            }
+        };
+        if let Some(record) =
+            reservation.limited_card.as_ref().and_then(|card| card.limited.as_ref())
+        {
+            give_up(&mut record.lock().reserved_by);
+        }
+        for mut entry in reservation.entries.into_iter().filter_map(|entry| ENTRIES.lock(entry)) {
+            give_up(&mut entry.reserved_by);
+        }
+    }
+
+    /// Ends a reservation that holds nothing any more. It takes no lock of the ledger.
+    pub(super) fn forget(self) {
+        drop(RESERVATIONS.lock(self).map(Guard::remove));
+    }
+
+    /// Lets the holder of `ticket` past what this one has reserved, and nobody else.
+    pub(super) fn yield_to(self, ticket: Self) -> Outcome<()> {
+        if self == Self::none() || self == ticket { Ok(()) } else { Err(Obstacle::Busy) }
+    }
+
+    fn lock(self) -> Result<Guard<'static, Reservation>> {
+        RESERVATIONS.lock(self).ok_or_else(|| error!(State, "this reservation has ended."))
+    }
+}
+
+/// Stops a call that needs nothing reserved until `buffers` are revoked.
+pub(super) fn revoke_first<T>(buffers: Vec<BufferName>, cause: String) -> Outcome<T> {
+    let reservation = Reservation { buffers, cause, ..Reservation::default() };
+    Err(Obstacle::Revoke(RESERVATIONS.insert(reservation)?))
+}
+
+/// Everything that one call judges and changes at once.
+pub(super) struct Locked<'a> {
+    /// By ascending handle.
+    pub entries: Vec<EntryGuard>,
+    pub limited: Option<(&'a Arc<Card>, MutexGuard<'a, LimitedRecord>)>,
+}
+
+impl<'a> Locked<'a> {
+    /// Locks those of `handles` that still exist, and the record of `card` if it is limited.
+    pub fn new(card: &'a Arc<Card>, handles: impl Iterator<Item = EntryHandle>) -> Self {
+        let mut handles: Vec<_> = handles.collect();
+        handles.sort_unstable();
+        // Of two handles to one slot only the younger can be live, and a slot is locked once.
+        handles.reverse();
+        handles.dedup_by_key(|handle| handle.slot());
+        let limited = card.limited.as_ref().map(|record| (card, record.lock()));
+        let entries = handles.into_iter().rev().filter_map(|handle| ENTRIES.lock(handle)).collect();
+        Self { entries, limited }
+    }
+
+    pub fn of(entry: EntryGuard) -> Self {
+        Self { entries: vec![entry], limited: None }
+    }
+
+    pub fn entry(&mut self, handle: EntryHandle) -> Option<&mut EntryGuard> {
+        let at = self.entries.binary_search_by_key(&handle, Guard::handle).ok()?;
+        Some(&mut self.entries[at])
+    }
+
+    /// Stops if another call has reserved any of this.
+    pub fn yield_to(&self, ticket: Ticket) -> Outcome<()> {
+        let card = self.limited.iter().map(|(_, record)| record.reserved_by);
+        let entries = self.entries.iter().map(|entry| entry.reserved_by);
+        card.chain(entries).try_for_each(|holder| holder.yield_to(ticket))
+    }
+
+    pub fn reserve(&mut self, mut buffers: Vec<BufferName>, cause: String) -> Result<Ticket> {
+        buffers.sort_unstable_by_key(|buffer| (buffer.memory, buffer.claim.0));
+        buffers.dedup();
+        let entries = self.entries.iter().map(Guard::handle).collect();
+        let limited_card = self.limited.as_ref().map(|(card, _)| Arc::clone(card));
+        let ticket = RESERVATIONS.insert(Reservation { buffers, cause, entries, limited_card })?;
+        self.set_holder(ticket);
+        Ok(ticket)
+    }
+
+    /// Stops the call, with all this reserved, if there are `buffers` to revoke.
+    pub fn revoke_first(
+        &mut self,
+        buffers: Vec<BufferName>,
+        cause: impl FnOnce() -> String,
+    ) -> Outcome<()> {
+        if buffers.is_empty() {
+            Ok(())
+        } else {
+            Err(Obstacle::Revoke(self.reserve(buffers, cause())?))
+        }
+    }
+
+    pub fn set_holder(&mut self, ticket: Ticket) {
+        self.entries.iter_mut().for_each(|entry| entry.reserved_by = ticket);
+        if let Some((_, record)) = &mut self.limited {
+            record.reserved_by = ticket;
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! GPU work: judged, entered in the ledger, ordered after other streams, and only then queued.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Release;
+
+use super::entry::{EntryGuard, EntryHandle, closed};
+use super::managed::Managed;
+use super::reservation::Locked;
+use super::uses::Call;
+use super::{BufferName, ENTRIES, Ticket};
+use crate::attach::Attachment;
+use crate::backend::{Pattern, Visibility, Work};
+use crate::conflict::{Touch, Verdict};
+use crate::limits::QUEUED_WORK;
+use crate::stream::Stream;
+use crate::timeline::Timeline;
+use crate::wait::{Point, Points, Wait};
+use crate::{Outcome, Result, refuse};
+
+/// The bytes of one allocation that an operation touches.
+#[derive(Clone, Copy)]
+pub(crate) struct Operand {
+    pub memory: EntryHandle,
+    pub touch: Touch,
+}
+
+/// What an operation does once the ledger lets it.
+pub(crate) enum Effect {
+    Run(Work),
+}
+
+/// One operation, with its arguments checked.
+pub(crate) struct Job {
+    pub call: Call,
+    pub operands: Vec<Operand>,
+    pub effect: Effect,
+}
+
+impl Job {
+    /// Where the job attaches its one operand, if it is an attach.
+    fn attaches(&self) -> Option<Visibility> {
+        match self.effect {
+            Effect::Run(Work::Attach { to, .. }) => Some(to),
+            _ => None,
+        }
+    }
+
+    /// Whether the job reads or writes its operands, which must then be visible to its stream.
+    fn touches_contents(&self) -> bool {
+        !matches!(self.effect, Effect::Run(Work::Attach { .. } | Work::Prefetch { .. }))
+    }
+
+    fn memories(&self) -> impl Iterator<Item = EntryHandle> {
+        self.operands.iter().map(|operand| operand.memory)
+    }
+}
+
+/// Queues a job, and returns its place on the stream.
+pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome<Point> {
+    let timeline = &stream.timeline;
+    if ticket == Ticket::none() && timeline.backlog() >= QUEUED_WORK {
+        let half_way = timeline.at(timeline.end().operation - QUEUED_WORK / 2);
+        return Wait::for_work(&timeline.card, Points::of(&half_way)).first();
+    }
+    let mut turn = timeline.take_turn()?;
+    stream.gpu.check()?;
+    turn.mark_last()?;
+
+    let mut locked = admit(stream, job, ticket)?;
+    if job.touches_contents() && locked.entries.iter().any(|entry| preparation(entry).is_some()) {
+        let ticket = locked.reserve(Vec::new(), String::new())?;
+        drop(locked);
+        let admitted =
+            prepare(stream, job).map_err(Into::into).and_then(|()| admit(stream, job, ticket));
+        locked = match admitted {
+            Ok(mut locked) => {
+                locked.set_holder(Ticket::none());
+                ticket.forget();
+                locked
+            }
+            Err(obstacle) => {
+                ticket.cancel();
+                return Err(obstacle);
+            }
+        };
+    }
+
+    locked.set_holder(Ticket::none());
+    let point = turn.begin();
+    timeline.last_work.store(point.operation, Release);
+    let earlier = enter(&mut locked, &job.operands, &point, &job.call);
+    let before = job.attaches().and_then(|to| attach(&mut locked.entries[0], to, stream, &point));
+    drop(locked);
+
+    let queued = turn.follow(earlier).and_then(|()| match &job.effect {
+        Effect::Run(work) => turn.enqueue(work),
+    });
+    if let (Err(_), Some(before)) = (&queued, before) {
+        undo_attach(job.operands[0].memory, &point, before);
+    }
+    Ok(queued.map(|()| point)?)
+}
+
+/// Checks every rule, and returns with all that the job touches locked and free of buffers.
+fn admit<'a>(stream: &'a Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome<Locked<'a>> {
+    let (timeline, call) = (&stream.timeline, &job.call);
+    let mut locked = Locked::new(&timeline.card, job.memories());
+    locked.yield_to(ticket)?;
+    let mut buffers = Vec::new();
+    for &Operand { memory, touch } in &job.operands {
+        let entry = locked.entry(memory).filter(|entry| !entry.closed).ok_or_else(closed)?;
+        let verb = if job.attaches().is_some() { "hand over" } else { touch.access.verb() };
+        if let Some(managed) = &entry.managed
+            && job.touches_contents()
+            && !managed.state().admits(stream)
+        {
+            refuse!(
+                Attach,
+                "{call} cannot {verb} {entry} on {timeline}: it is attached to {}. Call \
+                 stream.attach(memory, Attach.GLOBAL) or Attach.STREAM first.",
+                managed.whereabouts()
+            );
+        }
+        for claim in entry.conflicting_claims(touch) {
+            if claim.holder.against(None) == Verdict::Refuse {
+                refuse!(
+                    Conflict,
+                    "{call} cannot {verb} {} of {entry} on {timeline}: it has {claim}. {}",
+                    touch.range,
+                    claim.cure()
+                );
+            }
+            buffers.push(BufferName::of(memory, claim));
+        }
+    }
+    if let Some((_, record)) = &locked.limited
+        && let Err(reason) = record.admit(timeline, &mut buffers)
+    {
+        refuse!(Conflict, "{call} cannot run on {timeline}: {reason}");
+    }
+    locked.revoke_first(buffers, || match job.attaches() {
+        Some(to) => format!("{call} to {} on {timeline}", format!("{to:?}").to_uppercase()),
+        None => format!("{call} on {timeline}"),
+    })?;
+    Ok(locked)
+}
+
+/// Records the operands' uses at `point`, and returns the work that they conflict with.
+fn enter(locked: &mut Locked<'_>, operands: &[Operand], point: &Point, call: &Call) -> Points {
+    let mut earlier = Points::default();
+    for &Operand { memory, touch } in operands {
+        if let Some(entry) = locked.entry(memory) {
+            entry.conflicting_work(touch, &mut earlier);
+            entry.add_use(touch, point, call);
+        }
+    }
+    earlier
+}
+
+/// Moves the attach state, and returns what it was.
+fn attach(
+    entry: &mut EntryGuard,
+    to: Visibility,
+    stream: &Arc<Stream>,
+    point: &Point,
+) -> Option<Managed> {
+    let handle = entry.handle();
+    let managed = entry.managed.as_deref_mut()?;
+    let before = managed.clone();
+    managed.set_state(handle, Attachment::after(to, stream));
+    managed.told = to;
+    managed.last_attach = Some(point.clone());
+    Some(before)
+}
+
+fn undo_attach(memory: EntryHandle, failed: &Point, before: Managed) {
+    let is_failed =
+        |last: &Point| last.timeline == failed.timeline && last.operation == failed.operation;
+    if let Some(mut entry) = ENTRIES.lock(memory)
+        && let Some(managed) = entry.managed.as_deref_mut()
+        && managed.last_attach.as_ref().is_some_and(is_failed)
+    {
+        managed.restore(memory, before);
+    }
+}
+
+/// The work that unibuf owes an allocation before the GPU may use it.
+fn preparation(entry: &EntryGuard) -> Option<Work> {
+    if entry.awaits_zeroing {
+        let target = entry.device_address();
+        return Some(Work::Fill { target, size: entry.size, pattern: Pattern::Byte(0) });
+    }
+    let managed = entry.managed.as_ref().filter(|_| entry.gpu().card.limited.is_some())?;
+    let to = Visibility::Global;
+    (managed.state().visibility() == to && managed.told != to)
+        .then(|| Work::Attach { memory: entry.device_address(), to })
+}
+
+/// Queues what the job's reserved operands are owed. It goes on a stream of its own, or work on
+/// other bytes of the allocation would have to wait for all that the job's stream holds.
+fn prepare(stream: &Stream, job: &Job) -> Result<()> {
+    let housekeeping: &Arc<Timeline> = &stream.gpu.housekeeping;
+    for memory in job.memories() {
+        let mut turn = housekeeping.take_turn()?;
+        let mut locked = Locked::new(&housekeeping.card, std::iter::once(memory));
+        let Some(entry) = locked.entry(memory) else { continue };
+        let (Some(work), touch) = (preparation(entry), entry.whole()) else { continue };
+        drop(locked);
+        turn.mark_last()?;
+
+        let mut locked = Locked::new(&housekeeping.card, std::iter::once(memory));
+        locked.entry(memory).ok_or_else(closed)?;
+        let point = turn.begin();
+        housekeeping.last_work.store(point.operation, Release);
+        let earlier =
+            enter(&mut locked, &[Operand { memory, touch }], &point, &Call::Method("set-up"));
+        drop(locked);
+        turn.follow(earlier)?;
+        turn.enqueue(&work)?;
+
+        if let Some(mut entry) = ENTRIES.lock(memory) {
+            entry.awaits_zeroing = false;
+            if let Some(managed) = &mut entry.managed {
+                managed.told = Visibility::Global;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,23 @@
+//! The limits that keep bookkeeping bounded. `docs/limits.md` states them for users.
+
+use crate::{Result, refuse};
+
+/// Characters in a label.
+const LABEL_LENGTH: usize = 1024;
+
+/// Open streams of one `Gpu`.
+pub(crate) const STREAMS: usize = 4096;
+
+/// Unfinished operations on one stream, past which a caller waits for half of them.
+pub(crate) const QUEUED_WORK: u64 = 16_384;
+
+pub(crate) fn check_label(label: &str) -> Result<()> {
+    let length = label.chars().count();
+    if length > LABEL_LENGTH {
+        refuse!(
+            Argument,
+            "a label of {length} characters is too long: use at most {LABEL_LENGTH}."
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! Allocation.
+
+use crate::backend::{MemoryKind, Visibility};
+use crate::gpu;
+use crate::ledger::{Backing, ENTRIES, Entry, Managed};
+use crate::wait::Points;
+use crate::{Bytes, Card, EntryHandle, GpuHandle, Outcome, Result, limits, refuse};
+
+/// What to allocate.
+pub struct AllocationRequest {
+    /// The kind of memory.
+    pub kind: MemoryKind,
+    /// The size, as the user gave it.
+    pub bytes: i64,
+    /// Whom managed memory starts attached to.
+    pub visibility: Visibility,
+    /// The user's name for it.
+    pub label: Option<String>,
+    /// Whether it must read as zeroes.
+    pub zeroed: bool,
+    /// Whether a spent budget answers [`Busy`](crate::Obstacle::Busy) instead of refusing.
+    pub patient: bool,
+}
+
+impl AllocationRequest {
+    fn check(&self, card: &Card) -> Result<Bytes> {
+        if self.bytes <= 0 {
+            refuse!(Argument, "cannot allocate {} bytes: the size must be at least 1.", self.bytes);
+        }
+        self.label.as_deref().map(limits::check_label).transpose()?;
+        let capabilities = card.capabilities();
+        match self.kind {
+            MemoryKind::Mapped | MemoryKind::WriteCombined if !capabilities.can_map_host_memory => {
+                let instead = "Use allocateManaged, or allocateDevice and copies, instead.";
+                Err(card.lacks("allocateMapped", "canMapHostMemory", instead))
+            }
+            MemoryKind::Managed if !capabilities.managed_memory => {
+                let instead = "Use allocateMapped, or allocateDevice and copies, instead.";
+                Err(card.lacks("allocateManaged", "managedMemory", instead))
+            }
+            MemoryKind::Managed if self.visibility == Visibility::Stream => refuse!(
+                Argument,
+                "managed memory cannot be allocated with Attach.STREAM, which needs a stream. \
+                 Allocate it with Attach.HOST or Attach.GLOBAL, then call stream.attach(memory, \
+                 Attach.STREAM)."
+            ),
+            _ => Ok(Bytes(self.bytes as u64)),
+        }
+    }
+}
+
+impl GpuHandle {
+    /// Allocates from the pool.
+    pub fn allocate(self, request: AllocationRequest) -> Outcome<EntryHandle> {
+        let home = self.home()?;
+        let (gpu, kind) = (&home.gpu, request.kind);
+        gpu.check()?;
+        let size = request.check(&gpu.card)?;
+        let stock = gpu.pool.take(home.lane, kind, size, request.patient)?;
+        // The block is idle, and on a limited card host-attached, so the host may write it.
+        if request.zeroed
+            && kind != MemoryKind::Device
+            && let Err(error) = gpu.card.call(|_| stock.block.zero_on_host(size))
+        {
+            gpu.pool.give_back(home.lane, stock, size, Points::default());
+            return Err(error.into());
+        }
+        let mut entry = Entry::new(home, Backing::Pooled(stock), size, request.label);
+        entry.awaits_zeroing = request.zeroed && kind == MemoryKind::Device;
+        if kind == MemoryKind::Managed {
+            entry.managed = Some(Box::new(Managed::new(request.visibility == Visibility::Global)));
+        }
+        Ok(enter(entry)?)
+    }
+}
+
+/// Puts a new entry in the ledger, unless its `Gpu` has been closed meanwhile.
+pub(crate) fn enter(entry: Entry) -> Result<EntryHandle> {
+    // Asked with the slot locked: either closing finds the entry, or the entry finds it closed.
+    let mut too_late = false;
+    let handle = ENTRIES.insert_with(|_| {
+        too_late = entry.gpu().is_closed();
+        entry
+    })?;
+    if too_late {
+        handle.reclaim();
+        return Err(gpu::closed());
+    }
+    Ok(handle)
+}

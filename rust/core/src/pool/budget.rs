@@ -1,0 +1,174 @@
+//! Budgets: how many bytes a `Gpu` may hold from the driver, cached blocks included.
+
+use std::sync::Arc;
+
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+use sysinfo::System;
+
+use crate::backend::MemoryKind;
+use crate::{Bytes, Card, Result};
+
+/// Half of what the machine, or the container, has: pinned pages cannot be swapped or reclaimed.
+static DEFAULT_PINNED: Lazy<Bytes> = Lazy::new(|| {
+    let mut system = System::new();
+    system.refresh_memory();
+    let container = system.cgroup_limits().map(|limits| limits.total_memory);
+    Bytes(container.unwrap_or(system.total_memory()) / 2)
+});
+
+/// The budgets that the user chose. `None` takes the default.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BudgetSettings {
+    /// For mapped and registered memory.
+    pub pinned: Option<Bytes>,
+    /// For managed memory.
+    pub managed: Option<Bytes>,
+    /// For device memory.
+    pub device: Option<Bytes>,
+    /// Whether managed memory may go past what the card has free.
+    pub oversubscribe: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Budget {
+    Pinned,
+    Managed,
+    Device,
+}
+
+impl Budget {
+    pub const ALL: [Self; 3] = [Self::Pinned, Self::Managed, Self::Device];
+
+    pub fn of(kind: MemoryKind) -> Self {
+        match kind {
+            MemoryKind::Mapped | MemoryKind::WriteCombined => Self::Pinned,
+            MemoryKind::Managed => Self::Managed,
+            MemoryKind::Device => Self::Device,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["pinned", "managed", "device"][self as usize]
+    }
+
+    /// The budgets that draw on the same physical memory as this one.
+    pub fn neighbours(self) -> &'static [Self] {
+        match self {
+            Self::Pinned => &[Self::Pinned],
+            Self::Managed | Self::Device => &[Self::Managed, Self::Device],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Account {
+    pub limit: u64,
+    pub reserved: u64,
+    pub peak: u64,
+    /// The part of `reserved` that the reaper is about to free.
+    pub draining: u64,
+}
+
+pub(super) struct Budgets {
+    accounts: Mutex<[Account; 3]>,
+    /// What the card had free at the start, unless the user allows oversubscription.
+    card_room: Option<u64>,
+}
+
+/// Why a charge was not made.
+pub(super) struct Shortfall {
+    pub missing: u64,
+    /// The card's free memory, if that and not the budget is what falls short.
+    pub card_free: Option<Bytes>,
+}
+
+impl Budgets {
+    pub fn new(card: &Card, settings: BudgetSettings) -> Result<Arc<Self>> {
+        let free = card.call(|backend| backend.free_device_memory())?;
+        let managed = if settings.oversubscribe { Bytes(i64::MAX as u64) } else { free };
+        let limits = [
+            settings.pinned.unwrap_or_else(|| *DEFAULT_PINNED),
+            settings.managed.unwrap_or(managed),
+            settings.device.unwrap_or(card.capabilities().total_memory),
+        ];
+        let accounts = limits.map(|limit| Account { limit: limit.0, ..Account::default() });
+        let card_room = (!settings.oversubscribe).then_some(free.0);
+        Ok(Arc::new(Self { accounts: Mutex::new(accounts), card_room }))
+    }
+
+    pub fn account(&self, budget: Budget) -> Account {
+        self.accounts.lock()[budget as usize]
+    }
+
+    /// Whether a charge must be checked against the card's free memory. The driver hands out
+    /// managed memory without taking it from the card, so it cannot do that check itself.
+    pub fn guards_card(&self, budget: Budget) -> bool {
+        self.card_room.is_some()
+            && match budget {
+                Budget::Pinned => false,
+                Budget::Managed => true,
+                Budget::Device => self.account(Budget::Managed).reserved > 0,
+            }
+    }
+
+    pub fn charge(
+        self: &Arc<Self>,
+        budget: Budget,
+        size: Bytes,
+        card_free: Option<Bytes>,
+    ) -> std::result::Result<Charge, Shortfall> {
+        let mut accounts = self.accounts.lock();
+        let [_, managed, device] = accounts.map(|account| account.reserved);
+        let account = &mut accounts[budget as usize];
+        let missing = size.0.saturating_sub(account.limit - account.reserved);
+        if missing > 0 {
+            return Err(Shortfall { missing, card_free: None });
+        }
+        if let Some((room, Bytes(free))) = self.card_room.zip(card_free) {
+            // Managed pages may or may not be on the card, and so missing from `free`, right now.
+            let room = room.max(free + device).saturating_sub(managed + device).min(free);
+            if size.0 > room {
+                return Err(Shortfall { missing: size.0 - room, card_free: Some(Bytes(room)) });
+            }
+        }
+        account.reserved += size.0;
+        Ok(Charge { budgets: Arc::clone(self), budget, size, draining: false })
+    }
+}
+
+/// Bytes taken from a budget, until this is dropped.
+pub(crate) struct Charge {
+    budgets: Arc<Budgets>,
+    budget: Budget,
+    size: Bytes,
+    draining: bool,
+}
+
+impl Charge {
+    pub fn size(&self) -> Bytes {
+        self.size
+    }
+
+    /// Notes that the driver did give the bytes, so that they count towards the peak.
+    pub fn confirm(&self) {
+        let account = &mut self.budgets.accounts.lock()[self.budget as usize];
+        account.peak = account.peak.max(account.reserved);
+    }
+
+    /// Notes that the bytes are about to come back, so that an allocation waits for them.
+    pub fn drain(&mut self) {
+        self.draining = true;
+        self.budgets.accounts.lock()[self.budget as usize].draining += self.size.0;
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        let account = &mut self.budgets.accounts.lock()[self.budget as usize];
+        account.reserved -= self.size.0;
+        if self.draining {
+            account.draining -= self.size.0;
+        }
+    }
+}

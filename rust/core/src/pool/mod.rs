@@ -1,0 +1,281 @@
+//! Pools of whole driver allocations. The driver takes about 1.5 ms for a mapped one, and cannot
+//! attach part of a managed one, so blocks are reused and never carved up.
+
+mod budget;
+mod classes;
+mod shelf;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use self::budget::BudgetSettings;
+pub(crate) use self::budget::{Budget, Charge};
+use self::budget::{Budgets, Shortfall};
+use self::shelf::Shelf;
+use crate::backend::{Backend, Block, MemoryKind};
+use crate::lanes::{LANES, Padded};
+use crate::wait::{Points, Wait};
+use crate::{Bytes, Card, DeviceAddress, Error, ErrorKind, Obstacle, Outcome, Result, error};
+
+/// A block with its share of a budget.
+pub(crate) struct Stock {
+    pub block: Box<dyn Block>,
+    pub address: DeviceAddress,
+    pub kind: MemoryKind,
+    pub reusable: bool,
+    /// Last, so that the budget gets its bytes back only after the driver has.
+    charge: Charge,
+}
+
+impl Stock {
+    fn capacity(&self) -> Bytes {
+        self.charge.size()
+    }
+}
+
+/// The use of one budget, in bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// Allocations that are open, or closed with a view still open.
+    pub allocations: u64,
+    /// What those allocations asked for.
+    pub requested: u64,
+    /// What is held from the driver: those, rounded up, and the pool's blocks.
+    pub reserved: u64,
+    /// The pool's idle blocks.
+    pub cached: u64,
+    /// The most that was ever reserved.
+    pub peak: u64,
+    /// The most that may be reserved.
+    pub budget: u64,
+}
+
+/// The use of the pinned, the managed and the device budget, in that order.
+pub type Stats = [Usage; 3];
+
+pub(crate) struct Pool {
+    card: Arc<Card>,
+    budgets: Arc<Budgets>,
+    shelves: Vec<Padded<Mutex<Shelf>>>,
+    /// Blocks that were closed under running work, each with its lane.
+    retiring: Mutex<Vec<(Points, usize, Box<Stock>)>>,
+}
+
+impl Pool {
+    pub fn new(card: &Arc<Card>, settings: BudgetSettings) -> Result<Self> {
+        Ok(Self {
+            card: Arc::clone(card),
+            budgets: Budgets::new(card, settings)?,
+            shelves: (0..LANES).map(|_| Padded::default()).collect(),
+            retiring: Mutex::default(),
+        })
+    }
+
+    /// An idle block. If the budget is spent, a `patient` caller is told to try again.
+    pub fn take(
+        &self,
+        lane: usize,
+        kind: MemoryKind,
+        size: Bytes,
+        patient: bool,
+    ) -> Outcome<Box<Stock>> {
+        let mut shelf = self.shelves[lane].lock();
+        let stock = match shelf.take(kind, size) {
+            Some(stock) => stock,
+            None => {
+                drop(shelf);
+                let stock = self.find_or_allocate(kind, size, patient)?;
+                shelf = self.shelves[lane].lock();
+                stock
+            }
+        };
+        shelf.count_out(Budget::of(kind), size);
+        Ok(stock)
+    }
+
+    /// Takes back a block that `lane` handed out. It is reused only once `work` is done.
+    pub fn give_back(&self, lane: usize, stock: Box<Stock>, size: Bytes, work: Points) {
+        let mut shelf = self.shelves[lane].lock();
+        shelf.count_in(Budget::of(stock.kind), size);
+        if work.is_empty() {
+            self.shelve(&mut shelf, stock);
+        } else if shelf.closed {
+            self.card.reaper.dispose(work, stock);
+        } else {
+            self.retiring.lock().push((work, lane, stock));
+        }
+    }
+
+    fn shelve(&self, shelf: &mut Shelf, stock: Box<Stock>) {
+        if stock.reusable && !shelf.closed { shelf.put(stock) } else { self.free(stock) }
+    }
+
+    fn free(&self, mut stock: Box<Stock>) {
+        stock.charge.drain();
+        self.card.reaper.dispose(Points::default(), stock);
+    }
+
+    /// Shelves the retiring blocks whose work is done.
+    fn sweep(&self) {
+        let retiring = self.retiring.lock();
+        let mut streams = Points::default();
+        retiring.iter().flat_map(|(work, ..)| work.clone()).for_each(|point| streams.add(&point));
+        let oldest: Vec<_> = retiring.iter().map(|(work, ..)| work.clone()).collect();
+        drop(retiring);
+        // The driver is asked with no lock held. Mostly one question to each stream settles all.
+        if !streams.are_over() {
+            oldest.iter().for_each(|work| _ = work.are_over());
+        }
+        let lost = self.card.check().is_err();
+        let is_over = |(work, ..): &mut (Points, _, _)| {
+            work.forget_done();
+            lost || work.is_empty()
+        };
+        let over: Vec<_> = self.retiring.lock().extract_if(.., is_over).collect();
+        for (_, lane, stock) in over {
+            self.shelve(&mut self.shelves[lane].lock(), stock);
+        }
+    }
+
+    #[cold]
+    fn find_or_allocate(
+        &self,
+        kind: MemoryKind,
+        size: Bytes,
+        patient: bool,
+    ) -> Outcome<Box<Stock>> {
+        self.sweep();
+        if let Some(stock) = self.shelves.iter().find_map(|shelf| shelf.lock().take(kind, size)) {
+            return Ok(stock);
+        }
+        let sizes = [classes::class_of(size).1, size];
+        let allocate = |backend: &dyn Backend, size| backend.allocate(kind, size);
+        let (block, charge) = self.obtain(Budget::of(kind), &sizes, patient, allocate)?;
+        let address = block.device_address();
+        Ok(Box::new(Stock { block, address, kind, reusable: true, charge }))
+    }
+
+    /// Has the driver `make` something of the first of `sizes` that fits, giving cached blocks back
+    /// if that is what it takes.
+    pub fn obtain<T>(
+        &self,
+        budget: Budget,
+        sizes: &[Bytes],
+        patient: bool,
+        make: impl Fn(&dyn Backend, Bytes) -> Result<T>,
+    ) -> Outcome<(T, Charge)> {
+        let guarded = self.budgets.guards_card(budget);
+        let free = guarded.then(|| self.card.call(|b| b.free_device_memory())).transpose()?;
+        let mut last = (Bytes(0), Shortfall { missing: 0, card_free: None });
+        for &size in sizes {
+            let shortfall = match self.budgets.charge(budget, size, free) {
+                Err(shortfall) => shortfall,
+                Ok(charge) => match self.card.call(|backend| make(backend, size)) {
+                    Ok(made) => {
+                        charge.confirm();
+                        return Ok((made, charge));
+                    }
+                    Err(error) if error.kind() != ErrorKind::OutOfMemory => {
+                        return Err(error.into());
+                    }
+                    Err(_) if self.evict(budget.neighbours(), 1, u64::MAX) => {
+                        return Wait::for_frees(&self.card).first();
+                    }
+                    Err(error) => return Err(error.into()),
+                },
+            };
+            let from = if shortfall.card_free.is_some() { budget.neighbours() } else { &[budget] };
+            if self.evict(from, shortfall.missing, shortfall.missing) {
+                return Wait::for_frees(&self.card).first();
+            }
+            last = (size, shortfall);
+        }
+        let (size, shortfall) = last;
+        let account = self.budgets.account(budget);
+        let could_fit =
+            size.0 <= account.limit && shortfall.missing <= self.reserved(budget.neighbours());
+        Err(if patient && could_fit {
+            Obstacle::Busy
+        } else {
+            self.exhausted(budget, size, &shortfall).into()
+        })
+    }
+
+    fn reserved(&self, budgets: &[Budget]) -> u64 {
+        budgets.iter().map(|&budget| self.budgets.account(budget).reserved).sum()
+    }
+
+    /// Starts to free `wanted` bytes of cached blocks, if at least `needed` can come back.
+    fn evict(&self, from: &[Budget], needed: u64, wanted: u64) -> bool {
+        let cached: u64 = from.iter().map(|&budget| self.usage(budget).cached).sum();
+        let mut freed: u64 = from.iter().map(|&budget| self.budgets.account(budget).draining).sum();
+        if cached + freed < needed {
+            return false;
+        }
+        for shelf in &self.shelves {
+            let mut shelf = shelf.lock();
+            while freed < wanted
+                && let Some(stock) = shelf.take_largest(from)
+            {
+                freed += stock.capacity().0;
+                self.free(stock);
+            }
+        }
+        true
+    }
+
+    fn exhausted(&self, budget: Budget, size: Bytes, shortfall: &Shortfall) -> Error {
+        let (name, usage) = (budget.name(), self.usage(budget));
+        if let Some(free) = shortfall.card_free {
+            return error!(
+                OutOfMemory,
+                "cannot take {size} of {name} memory: the card has only {free} free beside the \
+                 managed memory already given out, and oversubscribing it can stall the card. Close \
+                 other memory, or choose Gpu.builder().allowOversubscription(true)."
+            );
+        }
+        error!(
+            OutOfMemory,
+            "cannot take {size} of {name} memory: the {name} budget is {}, of which {} are held by \
+             {} open allocation(s), and by closed ones whose GPU work is still in flight. Close \
+             some, wait with AllocationOptions.waitingUpTo, or raise Gpu.builder().{name}Budget.",
+            Bytes(usage.budget),
+            Bytes(usage.reserved.saturating_sub(usage.cached)),
+            usage.allocations,
+        )
+    }
+
+    fn usage(&self, budget: Budget) -> Usage {
+        let account = self.budgets.account(budget);
+        let (reserved, peak) = (account.reserved, account.peak);
+        let mut usage = Usage { reserved, peak, budget: account.limit, ..Usage::default() };
+        for shelf in &self.shelves {
+            let shelf = shelf.lock();
+            usage.allocations += shelf.allocations[budget as usize];
+            usage.requested += shelf.requested[budget as usize];
+            usage.cached += shelf.cached(budget);
+        }
+        usage
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.sweep();
+        Budget::ALL.map(|budget| self.usage(budget))
+    }
+
+    /// Starts to free every idle block.
+    pub fn trim(&self) {
+        self.sweep();
+        self.evict(&Budget::ALL, 0, u64::MAX);
+    }
+
+    /// Frees every block, now or as it comes back.
+    pub fn close(&self) {
+        self.shelves.iter().for_each(|shelf| shelf.lock().closed = true);
+        self.trim();
+        for (work, _, stock) in std::mem::take(&mut *self.retiring.lock()) {
+            self.card.reaper.dispose(work, stock);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! One lane's idle blocks.
+
+use super::Stock;
+use super::budget::Budget;
+use super::classes::class_of;
+use crate::Bytes;
+use crate::backend::MemoryKind;
+
+const KINDS: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Shelf {
+    /// By size class and kind. Kinds never mix, as write-combined memory is slow to read.
+    #[expect(clippy::vec_box, reason = "a block moves between bin and ledger in its box")]
+    bins: Vec<Vec<Box<Stock>>>,
+    /// For each budget, the bytes asked for by the allocations that this lane handed out.
+    pub requested: [u64; 3],
+    pub allocations: [u64; 3],
+    pub closed: bool,
+}
+
+fn bin_of(kind: MemoryKind, size: Bytes) -> usize {
+    class_of(size).0 * KINDS + kind as usize
+}
+
+impl Shelf {
+    /// The most recently used block that serves.
+    pub fn take(&mut self, kind: MemoryKind, size: Bytes) -> Option<Box<Stock>> {
+        let bin = self.bins.get_mut(bin_of(kind, size))?;
+        // A block cut to fit a budget is smaller than the others of its class.
+        let at = bin.iter().rposition(|stock| stock.capacity() >= size)?;
+        Some(bin.swap_remove(at))
+    }
+
+    pub fn put(&mut self, stock: Box<Stock>) {
+        let bin = bin_of(stock.kind, stock.capacity());
+        if bin >= self.bins.len() {
+            self.bins.resize_with(bin + 1, Vec::new);
+        }
+        self.bins[bin].push(stock);
+    }
+
+    pub fn take_largest(&mut self, budgets: &[Budget]) -> Option<Box<Stock>> {
+        let wanted = |stock: &Stock| budgets.contains(&Budget::of(stock.kind));
+        self.bins.iter_mut().rev().find_map(|bin| bin.pop_if(|stock| wanted(stock)))
+    }
+
+    pub fn cached(&self, budget: Budget) -> u64 {
+        let stocks = self.bins.iter().flatten().filter(|stock| Budget::of(stock.kind) == budget);
+        stocks.map(|stock| stock.capacity().0).sum()
+    }
+
+    pub fn count_out(&mut self, budget: Budget, size: Bytes) {
+        self.requested[budget as usize] += size.0;
+        self.allocations[budget as usize] += 1;
+    }
+
+    pub fn count_in(&mut self, budget: Budget, size: Bytes) {
+        self.requested[budget as usize] -= size.0;
+        self.allocations[budget as usize] -= 1;
+    }
+}

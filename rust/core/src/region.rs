@@ -1,0 +1,76 @@
+//! Regions: the bytes that a call names.
+
+use std::sync::Arc;
+
+use crate::conflict::{Access, Touch};
+use crate::ledger::{EntryGuard, Operand};
+use crate::stream::Stream;
+use crate::{ByteRange, Bytes, DeviceAddress, EntryHandle, Result, refuse};
+
+/// Part or all of one allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// The allocation.
+    pub memory: EntryHandle,
+    /// Where the region starts in it.
+    pub offset: u64,
+    /// The region's size.
+    pub size: Bytes,
+}
+
+impl Region {
+    pub(crate) fn range(self) -> ByteRange {
+        ByteRange { start: self.offset, end: self.offset.saturating_add(self.size.0) }
+    }
+
+    /// The range, checked against the allocation.
+    #[inline]
+    pub(crate) fn range_in(self, entry: &EntryGuard) -> Result<ByteRange> {
+        let range = self.range();
+        if self.size.0 == 0 || range.end > entry.size.0 {
+            refuse!(Bounds, "{range} are not a region of {entry}.");
+        }
+        Ok(range)
+    }
+
+    /// The address of a region that `call` is about to use on `stream`.
+    pub(crate) fn resolve(
+        self,
+        stream: &Stream,
+        call: impl std::fmt::Display,
+    ) -> Result<DeviceAddress> {
+        let entry = self.memory.lock()?;
+        if !Arc::ptr_eq(entry.gpu(), &stream.gpu) {
+            refuse!(
+                Argument,
+                "{call} cannot use {entry} on {}: it belongs to another Gpu. Allocate it from the \
+                 Gpu that the stream belongs to.",
+                stream.timeline
+            );
+        }
+        Ok(entry.device_address().offset(self.range_in(&entry)?.start))
+    }
+
+    /// Refuses a region at `address` whose `what` would not be aligned to `alignment` bytes.
+    pub(crate) fn check_alignment(
+        self,
+        address: DeviceAddress,
+        alignment: u64,
+        what: impl std::fmt::Display,
+    ) -> Result<()> {
+        if !address.0.is_multiple_of(alignment) {
+            refuse!(
+                Argument,
+                "{what} starts at offset {} of {}, which is not aligned to {alignment} bytes. Slice \
+                 at a multiple of the element's size.",
+                self.offset,
+                self.memory.subject()
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn used_to(self, access: Access) -> Operand {
+        Operand { memory: self.memory, touch: Touch { range: self.range(), access } }
+    }
+}

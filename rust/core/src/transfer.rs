@@ -1,0 +1,50 @@
+//! Operations that move bytes, or hand them over.
+
+use crate::backend::{Visibility, Work};
+use crate::conflict::Access::{Read, Write};
+use crate::ledger::{Call, Effect, Job};
+use crate::{EntryHandle, Outcome, Region, StreamHandle, Ticket, refuse};
+
+impl StreamHandle {
+    /// Attaches managed memory, in stream order.
+    pub fn attach(self, memory: EntryHandle, to: Visibility, ticket: Ticket) -> Outcome<()> {
+        let (stream, call) = (self.stream()?, Call::Method("attach"));
+        let entry = memory.lock()?;
+        if entry.managed.is_none() {
+            refuse!(Argument, "{call} cannot hand over {entry}: only managed memory is attached.");
+        }
+        let whole = Region { memory, offset: 0, size: entry.size };
+        drop(entry);
+        let effect = Effect::Run(Work::Attach { memory: whole.resolve(&stream, &call)?, to });
+        stream.run(Job { call, operands: vec![whole.used_to(Write)], effect }, ticket)
+    }
+
+    /// Copies between regions of equal size that do not overlap.
+    pub fn copy(self, source: Region, target: Region, ticket: Ticket) -> Outcome<()> {
+        let (stream, call) = (self.stream()?, Call::Method("copy"));
+        let (from, to) = (source.resolve(&stream, &call)?, target.resolve(&stream, &call)?);
+        if source.size != target.size {
+            refuse!(
+                Argument,
+                "{call} needs regions of equal size, but the source has {} bytes of {} and the \
+                 target {} bytes of {}. Slice the larger one.",
+                source.size.0,
+                source.memory.subject(),
+                target.size.0,
+                target.memory.subject()
+            );
+        }
+        if source.memory == target.memory && source.range().overlaps(target.range()) {
+            refuse!(
+                Argument,
+                "{call} cannot move {} of {} to {}: they overlap. Copy through another region.",
+                source.range(),
+                source.memory.subject(),
+                target.range()
+            );
+        }
+        let effect = Effect::Run(Work::Copy { source: from, target: to, size: source.size });
+        let operands = vec![source.used_to(Read), target.used_to(Write)];
+        stream.run(Job { call, operands, effect }, ticket)
+    }
+}
