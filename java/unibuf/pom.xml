@@ -1,0 +1,164 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.unibuf</groupId>
+    <artifactId>unibuf-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>unibuf</artifactId>
+
+  <name>unibuf</name>
+  <description>CUDA mapped and managed memory as guarded ByteBuffers.</description>
+
+  <properties>
+    <cargo.skip>false</cargo.skip>
+    <cargo.target.dir>target</cargo.target.dir>
+    <!-- The profiles below correct these for the build machine. -->
+    <native.os>linux</native.os>
+    <native.arch>${os.arch}</native.arch>
+    <native.file>libunibuf.so</native.file>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>build-native-library</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${cargo.skip}</skip>
+              <executable>cargo</executable>
+              <workingDirectory>${repository.root}</workingDirectory>
+              <arguments>
+                <argument>build</argument>
+                <argument>--release</argument>
+                <argument>--locked</argument>
+                <argument>--package=unibuf-jni</argument>
+                <!-- Spelt out, so that no cargo configuration can put the library elsewhere. -->
+                <argument>--target-dir=${cargo.target.dir}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- A Maven resource would be left out in silence if it were missing. Ant's copy fails. -->
+        <artifactId>maven-antrun-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>copy-native-library</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <skip>${cargo.skip}</skip>
+              <target>
+                <copy todir="${project.build.outputDirectory}/dev/unibuf/native/${native.os}-${native.arch}"
+                      flatten="true" granularity="0">
+                  <filelist dir="${repository.root}">
+                    <file name="${cargo.target.dir}/release/${native.file}"/>
+                  </filelist>
+                </copy>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>dev.unibuf.Doctor</mainClass>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+            <manifestEntries>
+              <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <id>cargo-target-dir</id>
+      <activation>
+        <property>
+          <name>env.CARGO_TARGET_DIR</name>
+        </property>
+      </activation>
+      <properties>
+        <cargo.target.dir>${env.CARGO_TARGET_DIR}</cargo.target.dir>
+      </properties>
+    </profile>
+    <profile>
+      <id>amd64</id>
+      <activation>
+        <os>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <native.arch>x86_64</native.arch>
+      </properties>
+    </profile>
+    <profile>
+      <id>macos</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <native.os>macos</native.os>
+        <native.file>libunibuf.dylib</native.file>
+      </properties>
+    </profile>
+    <profile>
+      <id>windows</id>
+      <activation>
+        <os>
+          <family>windows</family>
+        </os>
+      </activation>
+      <properties>
+        <native.os>windows</native.os>
+        <native.file>unibuf.dll</native.file>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>lint</id>
+      <properties>
+        <cargo.skip>true</cargo.skip>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <compilerArgs combine.children="append">
+                <arg>-Xdoclint:all/protected,-missing</arg>
+              </compilerArgs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
+</project>
