@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. It keeps to bash 3.2, which is what macOS has.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+jdk_cache=${XDG_CACHE_HOME:-$HOME/.cache}/unibuf
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Prints the java that Maven would use.
+java_command() {
+  echo "${JAVA_HOME:+$JAVA_HOME/bin/}java"
+}
+
+# need TOOL...: stops, saying what to install, unless each is there.
+need() {
+  local tool hint
+  for tool; do
+    case $tool in
+      java) tool=$(java_command) hint="install JDK 17, or 21 or later, and check JAVA_HOME" ;;
+      mvn) hint="install Maven 3.8 or later" ;;
+      cargo) hint="install Rust with rustup" ;;
+      *) hint="install it" ;;
+    esac
+    command -v "$tool" >/dev/null || die "$tool was not found: $hint."
+  done
+}
+
+maven() {
+  (cd "$root" && mvn --batch-mode --no-transfer-progress "$@")
+}
+
+# run_java ARGUMENT...: runs java with the flags that unibuf needs on that JDK.
+# The backend comes first, so that a -Dunibuf.backend among the arguments wins.
+run_java() {
+  local flags=(--enable-native-access=ALL-UNNAMED "-Dunibuf.backend=${UNIBUF_BACKEND:-auto}")
+  if [[ $("$(java_command)" -version 2>&1) == *'version "17'* ]]; then
+    flags+=(--add-modules jdk.incubator.foreign)
+  fi
+  "$(java_command)" "${flags[@]}" "$@"
+}
+
+# built_jar MODULE: prints the path, from the root, of the jar that was last built there.
+# A wildcard would also match the jars of earlier versions.
+built_jar() {
+  local built=$root/$1/target/maven-archiver/pom.properties
+  [[ -f $built ]] || die "$1 is not built: run 'mvn -DskipTests package' in $root."
+  echo "$1/target/$(sed -n 's/^artifactId=//p' "$built")-$(sed -n 's/^version=//p' "$built").jar"
+}
+
+# find_jdk VERSION: prints the home of an installed JDK of that version, or fails.
+find_jdk() {
+  local chosen=JAVA_HOME_$1 home
+  for home in "${!chosen:-}" "${JAVA_HOME:-}" /usr/lib/jvm/* "$jdk_cache/jdk-$1/lib/jvm"; do
+    if [[ -x $home/bin/javac ]] && grep -qs "^JAVA_VERSION=\"$1[.\"]" "$home/release"; then
+      echo "$home"
+      return
+    fi
+  done
+  return 1
+}
