@@ -1,1 +1,28 @@
-//! unibuf-simulator
+//! A card made of threads and host memory, for testing GPU code where there is no GPU.
+//!
+//! Each queue runs on a thread of its own, so a missing wait gives stale data here too. The card
+//! is stricter than a driver: what would corrupt data silently or kill the process loses the
+//! device, with a message that says what happened. It computes true BLAS results, and runs no GPU
+//! code: a kernel needs a [`StandIn`].
+
+mod address_space;
+mod allocation;
+mod blas;
+mod block;
+mod card;
+mod clock;
+mod device;
+mod event;
+mod failures;
+mod footprint;
+mod job;
+mod kernels;
+mod model;
+mod queue;
+mod schedule;
+mod worker;
+
+pub use card::SimulatedCard;
+pub use failures::Call;
+pub use kernels::{StandIn, StandInArgument, set_stand_in};
+pub use model::CardModel;

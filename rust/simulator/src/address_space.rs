@@ -1,0 +1,115 @@
+//! A card's live allocations, by address.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use unibuf_core::backend::MemoryKind;
+use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, refuse};
+
+use crate::allocation::Allocation;
+use crate::footprint::Touch;
+
+pub(crate) struct AddressSpace {
+    live: Mutex<BTreeMap<u64, Arc<Allocation>>>,
+    free_device_memory: Mutex<Bytes>,
+}
+
+impl AddressSpace {
+    pub fn new(device_memory: Bytes) -> Self {
+        Self { live: Mutex::default(), free_device_memory: Mutex::new(device_memory) }
+    }
+
+    pub fn free_device_memory(&self) -> Bytes {
+        *self.free_device_memory.lock()
+    }
+
+    pub fn allocate(
+        &self,
+        kind: MemoryKind,
+        size: Bytes,
+        limited: bool,
+    ) -> Result<Arc<Allocation>> {
+        if kind == MemoryKind::Device {
+            let mut free = self.free_device_memory.lock();
+            if size > *free {
+                refuse!(
+                    OutOfMemory,
+                    "cannot allocate {size}: the simulated card has {} free",
+                    *free
+                );
+            }
+            free.0 -= size.0;
+        }
+        let allocation = Allocation::new(kind, size, limited);
+        let allocation = Arc::new(allocation.inspect_err(|_| self.give_back(kind, size))?);
+        self.live.lock().insert(allocation.base.0, allocation.clone());
+        Ok(allocation)
+    }
+
+    pub fn register(
+        &self,
+        at: HostAddress,
+        size: Bytes,
+        read_only: bool,
+    ) -> Result<Arc<Allocation>> {
+        let allocation = Arc::new(Allocation::registered(at, size, read_only));
+        let wanted = allocation.whole();
+        let mut live = self.live.lock();
+        if let Some((base, other)) = live.range(..wanted.end()).next_back()
+            && other.whole().overlaps(&wanted)
+        {
+            refuse!(
+                Argument,
+                "cannot register {size} at {:#x}: it overlaps the {} at {base:#x} that the card \
+                 already knows",
+                at.0,
+                other.size
+            );
+        }
+        live.insert(at.0, allocation.clone());
+        Ok(allocation)
+    }
+
+    pub fn remove(&self, allocation: &Allocation) {
+        self.live.lock().remove(&allocation.base.0);
+        self.give_back(allocation.kind, allocation.size);
+    }
+
+    fn give_back(&self, kind: MemoryKind, size: Bytes) {
+        if kind == MemoryKind::Device {
+            self.free_device_memory.lock().0 += size.0;
+        }
+    }
+
+    pub fn find(&self, address: DeviceAddress) -> Option<Arc<Allocation>> {
+        let live = self.live.lock();
+        let (_, allocation) = live.range(..=address.0).next_back()?;
+        (address.0 < allocation.whole().end()).then(|| allocation.clone())
+    }
+
+    /// The allocation that holds all of `touch`, or why there is none.
+    pub fn containing(&self, touch: &Touch) -> std::result::Result<Arc<Allocation>, String> {
+        match self.find(touch.at) {
+            Some(found) if touch.end() <= found.whole().end() => Ok(found),
+            Some(found) => {
+                Err(format!("which runs past the block of {} at {:#x}", found.size, found.base.0))
+            }
+            None => Err("which lies in no live block".into()),
+        }
+    }
+
+    /// The whole check on a hint, which touches no byte.
+    pub fn require_managed(
+        &self,
+        at: DeviceAddress,
+        size: Bytes,
+    ) -> std::result::Result<(), String> {
+        let why = match self.containing(&Touch::read(at, size)) {
+            Ok(found) if found.kind == MemoryKind::Managed => return Ok(()),
+            Ok(_) => "which is not managed memory".into(),
+            Err(why) => why,
+        };
+        Err(format!("names {size} at {:#x}, {why}", at.0))
+    }
+}

@@ -1,0 +1,157 @@
+//! The host memory behind a block, and who may touch it. Host and device addresses are the same.
+
+use std::alloc::{self, Layout};
+use std::sync::Arc;
+use std::{ptr, slice};
+
+use parking_lot::Mutex;
+use unibuf_core::backend::MemoryKind;
+use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, error};
+
+use crate::clock::Timeline;
+use crate::footprint::Touch;
+
+/// Fresh memory's bytes. As any floating-point type they are too large to hide in a tolerance.
+pub(crate) const POISON: u8 = 0xFB;
+
+/// How much of each end is poisoned. A huge block's middle stays untouched, and so costs nothing.
+const POISONED_END: u64 = 1 << 20;
+
+const PAGE: usize = 4096;
+
+pub(crate) fn pointer<T>(address: DeviceAddress) -> *mut T {
+    ptr::with_exposed_provenance_mut(address.0 as usize)
+}
+
+/// Zeroes a range, skipping what is zero already so that untouched pages stay unbacked.
+///
+/// # Safety
+/// The range is live and writable, and nothing else uses it meanwhile.
+pub(crate) unsafe fn zero(at: DeviceAddress, size: Bytes) {
+    static ZEROES: [u8; PAGE] = [0; PAGE];
+    // SAFETY: the caller vouches for the range.
+    let bytes = unsafe { slice::from_raw_parts_mut(pointer::<u8>(at), size.0 as usize) };
+    for page in bytes.chunks_mut(PAGE).filter(|page| **page != ZEROES[..page.len()]) {
+        page.fill(0);
+    }
+}
+
+/// The driver's view of managed memory on a limited card.
+#[derive(Clone)]
+pub(crate) enum Attachment {
+    Host,
+    Global,
+    Stream(Arc<Timeline>),
+}
+
+enum Backing {
+    Owned { start: DeviceAddress, layout: Layout },
+    Registered { read_only: bool },
+}
+
+/// Running work holds the allocations that it touches, so none is freed under it.
+pub(crate) struct Allocation {
+    pub kind: MemoryKind,
+    pub base: DeviceAddress,
+    pub size: Bytes,
+    backing: Backing,
+    /// `None` where attachment restricts nothing.
+    attachment: Option<Mutex<Attachment>>,
+}
+
+impl Allocation {
+    pub fn new(kind: MemoryKind, size: Bytes, limited: bool) -> Result<Self> {
+        let exhausted = || error!(OutOfMemory, "the host has no {size} to give the simulator");
+        // Aligned by hand: asked for much alignment, the allocator would write to every page.
+        let alignment = if size.0 >= PAGE as u64 { PAGE } else { 256 };
+        let layout = usize::try_from(size.0)
+            .ok()
+            .and_then(|size| Layout::array::<u8>(size.checked_add(alignment)?).ok())
+            .ok_or_else(exhausted)?;
+        // SAFETY: the layout is at least `alignment` bytes, so not empty.
+        let start = unsafe { alloc::alloc_zeroed(layout) }.expose_provenance() as u64;
+        if start == 0 {
+            return Err(exhausted());
+        }
+        let base = DeviceAddress(start.next_multiple_of(alignment as u64));
+        let end = size.0.min(POISONED_END);
+        for offset in [0, size.0 - end] {
+            // SAFETY: `size` bytes from `base` lie in the new allocation, and these are among them.
+            unsafe { pointer::<u8>(base.offset(offset)).write_bytes(POISON, end as usize) };
+        }
+        let restricted = limited && kind == MemoryKind::Managed;
+        Ok(Self {
+            kind,
+            base,
+            size,
+            backing: Backing::Owned { start: DeviceAddress(start), layout },
+            attachment: restricted.then(|| Mutex::new(Attachment::Host)),
+        })
+    }
+
+    pub fn registered(at: HostAddress, size: Bytes, read_only: bool) -> Self {
+        let backing = Backing::Registered { read_only };
+        Self {
+            kind: MemoryKind::Mapped,
+            base: DeviceAddress(at.0),
+            size,
+            backing,
+            attachment: None,
+        }
+    }
+
+    pub fn whole(&self) -> Touch {
+        Touch::write(self.base, self.size)
+    }
+
+    pub fn is_registered(&self) -> bool {
+        matches!(self.backing, Backing::Registered { .. })
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        matches!(self.backing, Backing::Registered { read_only: true })
+    }
+
+    pub fn attach(&self, to: Attachment) {
+        if let Some(attachment) = &self.attachment {
+            *attachment.lock() = to;
+        }
+    }
+
+    pub fn attachment(&self) -> Option<Attachment> {
+        Some(match &*self.attachment.as_ref()?.lock() {
+            Attachment::Stream(owner) if owner.is_retired() => Attachment::Host,
+            current => current.clone(),
+        })
+    }
+
+    /// Says why work on `timeline` may not make this touch, if it may not.
+    pub fn admit(
+        &self,
+        touch: &Touch,
+        timeline: &Arc<Timeline>,
+    ) -> std::result::Result<(), String> {
+        if touch.writes && self.is_read_only() {
+            return Err("which is registered read-only".into());
+        }
+        if !touch.at.0.is_multiple_of(touch.alignment) {
+            return Err(format!("which is not aligned to {} bytes", touch.alignment));
+        }
+        match self.attachment() {
+            Some(Attachment::Host) => Err("which is attached to the host".into()),
+            Some(Attachment::Stream(owner)) if !Arc::ptr_eq(&owner, timeline) => {
+                Err(format!("which is attached to {owner}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Backing::Owned { start, layout } = self.backing {
+            // SAFETY: `new` allocated this with this layout, and no work holds it any longer.
+            unsafe { alloc::dealloc(pointer(start), layout) };
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Blocks and scalars: the handles that keep an allocation live.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use unibuf_core::backend::{Block, MemoryKind, Scalar};
+use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, refuse};
+
+use crate::Call;
+use crate::allocation::{self, Allocation, Attachment, pointer};
+use crate::clock::Clock;
+use crate::device::Device;
+use crate::footprint::Touch;
+
+pub(crate) struct SimulatedBlock {
+    pub device: Arc<Device>,
+    pub allocation: Arc<Allocation>,
+}
+
+impl SimulatedBlock {
+    /// Why this touch by the host would race, or would kill the process on a limited card.
+    fn objection_to(&self, touch: &Touch) -> Option<String> {
+        let schedule = self.device.schedule.lock();
+        if let Some(work) = schedule.unordered_conflict(&Clock::default(), touch) {
+            return Some(format!("without having waited for {work}"));
+        }
+        let (memory, busy) = match self.allocation.attachment()? {
+            Attachment::Host => return None,
+            Attachment::Global => ("global", schedule.timelines().find(|t| t.is_busy())?.clone()),
+            Attachment::Stream(owner) => ("stream-attached", owner.is_busy().then_some(owner)?),
+        };
+        Some(format!(
+            "in {memory} managed memory while {busy} is busy, which kills the process on a card \
+             without concurrentManagedAccess"
+        ))
+    }
+}
+
+impl Block for SimulatedBlock {
+    fn device_address(&self) -> DeviceAddress {
+        self.allocation.base
+    }
+
+    fn host_address(&self) -> Option<HostAddress> {
+        (self.allocation.kind != MemoryKind::Device).then_some(HostAddress(self.allocation.base.0))
+    }
+
+    fn zero_on_host(&self, size: Bytes) -> Result<()> {
+        self.device.admit(Call::Any, "zeroing on the host")?;
+        let allocation = &self.allocation;
+        if self.host_address().is_none() || allocation.is_read_only() {
+            refuse!(Argument, "the host cannot zero device memory or read-only memory");
+        }
+        if size > allocation.size {
+            refuse!(Bounds, "cannot zero {size} of a block of {}", allocation.size);
+        }
+        let touch = Touch::write(allocation.base, size);
+        if let Some(objection) = self.objection_to(&touch) {
+            return Err(self.device.lose(&format!("zeroing on the host {touch} {objection}")));
+        }
+        // SAFETY: the range lies in this block, which is writable, and no work is using it.
+        unsafe { allocation::zero(allocation.base, size) };
+        Ok(())
+    }
+}
+
+impl Drop for SimulatedBlock {
+    fn drop(&mut self) {
+        let device = &self.device;
+        let mut schedule = device.schedule.lock();
+        let mut queued = Clock::default();
+        schedule.timelines().for_each(|timeline| queued.advance(timeline, timeline.enqueued()));
+        // This observes nothing: a driver need not wait here, so no order may rest on it.
+        device.progressed.wait_while(&mut schedule, |_| !queued.is_reached() && !device.is_lost());
+        schedule.forget_range(&self.allocation.whole());
+        device.memory.remove(&self.allocation);
+        // Holding registered memory does not stop its owner from freeing it once this returns, so
+        // work that is in the middle of it must end first, even on a lost device.
+        while self.allocation.is_registered() && Arc::strong_count(&self.allocation) > 1 {
+            // A lookup holds it too, and lets go without a signal.
+            device.progressed.wait_for(&mut schedule, Duration::from_millis(1));
+        }
+    }
+}
+
+pub(crate) struct SimulatedScalar {
+    device: Arc<Device>,
+    allocation: Arc<Allocation>,
+}
+
+impl SimulatedScalar {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let allocation = device.memory.allocate(MemoryKind::Mapped, Bytes(8), false)?;
+        Ok(Self { device: device.clone(), allocation })
+    }
+}
+
+impl Scalar for SimulatedScalar {
+    fn device_address(&self) -> DeviceAddress {
+        self.allocation.base
+    }
+
+    fn read(&self) -> [u8; 8] {
+        // SAFETY: the allocation is eight initialised bytes, and lives as long as `self`.
+        unsafe { pointer::<[u8; 8]>(self.allocation.base).read_volatile() }
+    }
+}
+
+impl Drop for SimulatedScalar {
+    fn drop(&mut self) {
+        self.device.memory.remove(&self.allocation);
+    }
+}

@@ -1,0 +1,78 @@
+//! The state that a card and all of its objects share, as they share a context in CUDA.
+
+use std::any::Any;
+use std::sync::atomic::AtomicBool;
+
+use once_cell::sync::OnceCell;
+use parking_lot::{Condvar, Mutex};
+use unibuf_core::{Error, Result, error, refuse};
+
+use crate::address_space::AddressSpace;
+use crate::failures::Failures;
+use crate::schedule::Schedule;
+use crate::{Call, CardModel};
+
+pub(crate) struct Device {
+    pub model: CardModel,
+    pub memory: AddressSpace,
+    pub failures: Failures,
+    pub fault_next_work: AtomicBool,
+    /// Never held while work runs or a job is dropped: both can call the user's code.
+    pub schedule: Mutex<Schedule>,
+    /// Signalled, under `schedule`, when any work ends or the device is lost.
+    pub progressed: Condvar,
+    lost: OnceCell<Error>,
+}
+
+impl Device {
+    pub fn new(model: CardModel) -> Self {
+        Self {
+            model,
+            memory: AddressSpace::new(model.total_memory),
+            failures: Failures::default(),
+            fault_next_work: AtomicBool::new(false),
+            schedule: Mutex::default(),
+            progressed: Condvar::new(),
+            lost: OnceCell::new(),
+        }
+    }
+
+    /// The start of every call that can fail, but the polls.
+    pub fn admit(&self, call: Call, name: &str) -> Result<()> {
+        self.require_alive()?;
+        self.failures.count(call, name)
+    }
+
+    pub fn require_alive(&self) -> Result<()> {
+        self.lost.get().map_or(Ok(()), |first| Err(first.clone()))
+    }
+
+    pub fn require_blas(&self) -> Result<()> {
+        if !self.model.blas {
+            refuse!(Unavailable, "cuBLAS is not available: this simulated card has none");
+        }
+        Ok(())
+    }
+
+    pub fn is_limited(&self) -> bool {
+        !self.model.concurrent_managed_access
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost.get().is_some()
+    }
+
+    /// Wakes every waiter, and returns the first loss, which need not be this one.
+    pub fn lose(&self, cause: &str) -> Error {
+        let first = self.lost.get_or_init(|| error!(DeviceLost, "the device is lost: {cause}"));
+        let schedule = self.schedule.lock();
+        schedule.wake_workers();
+        self.progressed.notify_all();
+        first.clone()
+    }
+}
+
+/// The simulator's own type behind one of the contract's objects.
+pub(crate) fn simulated<'a, T: Any>(object: &'a dyn Any, noun: &str) -> Result<&'a T> {
+    object.downcast_ref().ok_or_else(|| error!(Argument, "this {noun} is not the simulator's"))
+}
