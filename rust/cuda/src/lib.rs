@@ -1,1 +1,73 @@
-//! unibuf-cuda
+//! The backend that runs on NVIDIA cards.
+//!
+//! The driver, cuBLAS and NVRTC are loaded at run time, so one binary serves CUDA 12 and 13, and
+//! neither building nor loading it needs either.
+//!
+//! Addresses are passed to the driver unchecked. Where a `SAFETY` comment names *the ledger*, it
+//! rests on the promises that [`unibuf_core::backend`] lists.
+
+mod blas;
+mod block;
+mod card;
+mod context;
+mod driver;
+mod event;
+mod graph;
+mod hints;
+mod image;
+mod kernel;
+mod library;
+mod locate;
+mod module;
+mod nvrtc;
+mod queue;
+mod scalar;
+mod stream;
+mod transfer;
+
+use std::sync::Arc;
+
+use unibuf_core::Result;
+use unibuf_core::backend::{Backend, Capabilities};
+
+use crate::blas::Cublas;
+use crate::card::Card;
+use crate::driver::Driver;
+use crate::library::paths;
+pub use crate::library::{LibraryInfo, Paths, set_paths};
+use crate::nvrtc::Nvrtc;
+
+/// Opens a card on its primary context, which is released when the last object is dropped.
+///
+/// # Errors
+/// `Absent` with no driver or no device, `Unavailable` with a broken driver, and `Argument` for an
+/// ordinal that does not exist.
+pub fn open(ordinal: u32) -> Result<Arc<dyn Backend>> {
+    Ok(Arc::new(Card::open(ordinal, paths())?))
+}
+
+/// Lists the cards, at least one, without creating a context. It fails as [`open`] does.
+pub fn devices() -> Result<Vec<Capabilities>> {
+    Driver::load(paths().driver.as_deref())?.devices()
+}
+
+/// Loads the driver's library. Its version is that of the newest CUDA that it supports.
+pub fn driver() -> Result<LibraryInfo> {
+    Ok(Driver::load(paths().driver.as_deref())?.info())
+}
+
+/// Loads cuBLAS. This needs neither a card nor a driver.
+pub fn cublas() -> Result<LibraryInfo> {
+    let paths = paths();
+    Ok(Cublas::load(paths.cublas.as_deref(), driver_major(&paths))?.info())
+}
+
+/// Loads NVRTC. This needs neither a card nor a driver.
+pub fn nvrtc() -> Result<LibraryInfo> {
+    let paths = paths();
+    Ok(Nvrtc::load(paths.nvrtc.as_deref(), driver_major(&paths))?.info())
+}
+
+fn driver_major(paths: &Paths) -> Option<u32> {
+    Driver::load(paths.driver.as_deref()).ok().map(Driver::major)
+}

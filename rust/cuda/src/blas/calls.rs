@@ -1,0 +1,153 @@
+//! Turns each BLAS call into cuBLAS's.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use cudarc::cublas::sys::cublasComputeType_t::CUBLAS_COMPUTE_32F;
+use cudarc::cublas::sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT as CUBLAS_GEMM_DEFAULT;
+use cudarc::cublas::sys::cudaDataType_t::{CUDA_R_16BF, CUDA_R_16F, CUDA_R_32F};
+use cudarc::cublas::sys::{cublasOperation_t, cublasPointerMode_t};
+use unibuf_core::Result;
+use unibuf_core::backend::{BlasCall, Element, Matrix, Precision, Reduction};
+
+use super::BlasHandle;
+use crate::context::Current;
+use crate::driver::call;
+
+/// Calls the routine of one precision or the other, on the handle.
+macro_rules! routine {
+    ($blas:expr, $precision:expr, $single:ident | $double:ident, $($argument:expr),+ $(,)?) => {
+        match $precision {
+            Precision::Single => call!($blas, $single($blas.raw.0, $($argument),+)),
+            Precision::Double => call!($blas, $double($blas.raw.0, $($argument),+)),
+        }
+    };
+}
+
+/// `alpha` or `beta`, in the type that a routine reads.
+enum Factor {
+    Single(f32),
+    Double(f64),
+}
+
+impl Factor {
+    fn new(precision: Precision, value: f64) -> Self {
+        match precision {
+            Precision::Single => Self::Single(value as f32),
+            Precision::Double => Self::Double(value),
+        }
+    }
+
+    fn as_ptr(&self) -> *const c_void {
+        match self {
+            Self::Single(value) => ptr::from_ref(value).cast(),
+            Self::Double(value) => ptr::from_ref(value).cast(),
+        }
+    }
+}
+
+impl BlasHandle {
+    /// Queues one call on the handle's stream.
+    #[rustfmt::skip] // One argument to a line would hide BLAS's groups of them.
+    pub(crate) fn run(&mut self, _current: &Current, call: &BlasCall) -> Result<()> {
+        // In host mode a reduction would wait for its result, and could not be captured. Factors
+        // are read during the call in that mode, so they can stay on the stack.
+        self.set_pointer_mode(match call {
+            BlasCall::Reduce { .. } => cublasPointerMode_t::CUBLAS_POINTER_MODE_DEVICE,
+            _ => cublasPointerMode_t::CUBLAS_POINTER_MODE_HOST,
+        })?;
+        // SAFETY: the handle is borrowed by this thread alone, and its context is current. Each
+        // factor has the routine's type and outlives the call. The ledger has checked every
+        // operand's extent and alignment, and keeps it until the work is done.
+        unsafe {
+            match *call {
+                BlasCall::Reduce { precision, reduction, n, x, result } => match reduction {
+                    Reduction::Dot(y) => routine!(
+                        self, precision, cublasSdot_v2_64 | cublasDdot_v2_64,
+                        n, x.at.0, x.inc, y.at.0, y.inc, result.0,
+                    ),
+                    Reduction::Nrm2 => routine!(
+                        self, precision, cublasSnrm2_v2_64 | cublasDnrm2_v2_64,
+                        n, x.at.0, x.inc, result.0,
+                    ),
+                    Reduction::Asum => routine!(
+                        self, precision, cublasSasum_v2_64 | cublasDasum_v2_64,
+                        n, x.at.0, x.inc, result.0,
+                    ),
+                    Reduction::Iamax => routine!(
+                        self, precision, cublasIsamax_v2_64 | cublasIdamax_v2_64,
+                        n, x.at.0, x.inc, result.0,
+                    ),
+                },
+                BlasCall::Axpy { precision, n, alpha, x, y } => {
+                    let alpha = Factor::new(precision, alpha);
+                    routine!(
+                        self, precision, cublasSaxpy_v2_64 | cublasDaxpy_v2_64,
+                        n, alpha.as_ptr(), x.at.0, x.inc, y.at.0, y.inc,
+                    )
+                }
+                BlasCall::Scal { precision, n, alpha, x } => {
+                    let alpha = Factor::new(precision, alpha);
+                    routine!(
+                        self, precision, cublasSscal_v2_64 | cublasDscal_v2_64,
+                        n, alpha.as_ptr(), x.at.0, x.inc,
+                    )
+                }
+                BlasCall::Copy { precision, n, x, y } => routine!(
+                    self, precision, cublasScopy_v2_64 | cublasDcopy_v2_64,
+                    n, x.at.0, x.inc, y.at.0, y.inc,
+                ),
+                BlasCall::Gemv { precision, m, n, alpha, a, x, beta, y } => {
+                    let [alpha, beta] = [alpha, beta].map(|value| Factor::new(precision, value));
+                    routine!(
+                        self, precision, cublasSgemv_v2_64 | cublasDgemv_v2_64,
+                        op(a), m, n,
+                        alpha.as_ptr(), a.at.0, a.ld, x.at.0, x.inc,
+                        beta.as_ptr(), y.at.0, y.inc,
+                    )
+                }
+                BlasCall::Gemm { input, m, n, k, alpha, a, b, beta, c, batch } => {
+                    let precision = input.precision();
+                    let [alpha, beta] = [alpha, beta].map(|value| Factor::new(precision, value));
+                    let narrow = match input {
+                        Element::Half => Some(CUDA_R_16F),
+                        Element::BFloat16 => Some(CUDA_R_16BF),
+                        Element::Float | Element::Double => None,
+                    };
+                    match (narrow, batch) {
+                        (None, 1) => routine!(
+                            self, precision, cublasSgemm_v2_64 | cublasDgemm_v2_64,
+                            op(a), op(b), m, n, k,
+                            alpha.as_ptr(), a.at.0, a.ld, b.at.0, b.ld,
+                            beta.as_ptr(), c.at.0, c.ld,
+                        ),
+                        (None, _) => routine!(
+                            self, precision,
+                            cublasSgemmStridedBatched_64 | cublasDgemmStridedBatched_64,
+                            op(a), op(b), m, n, k,
+                            alpha.as_ptr(), a.at.0, a.ld, a.stride, b.at.0, b.ld, b.stride,
+                            beta.as_ptr(), c.at.0, c.ld, c.stride, batch,
+                        ),
+                        (Some(narrow), 1) => call!(self, cublasGemmEx_64(
+                            self.raw.0, op(a), op(b), m, n, k,
+                            alpha.as_ptr(), a.at.0, narrow, a.ld, b.at.0, narrow, b.ld,
+                            beta.as_ptr(), c.at.0, CUDA_R_32F, c.ld,
+                            CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT,
+                        )),
+                        (Some(narrow), _) => call!(self, cublasGemmStridedBatchedEx_64(
+                            self.raw.0, op(a), op(b), m, n, k,
+                            alpha.as_ptr(), a.at.0, narrow, a.ld, a.stride,
+                            b.at.0, narrow, b.ld, b.stride,
+                            beta.as_ptr(), c.at.0, CUDA_R_32F, c.ld, c.stride, batch,
+                            CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT,
+                        )),
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn op(matrix: Matrix) -> cublasOperation_t {
+    if matrix.transposed { cublasOperation_t::CUBLAS_OP_T } else { cublasOperation_t::CUBLAS_OP_N }
+}

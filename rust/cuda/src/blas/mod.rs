@@ -1,0 +1,85 @@
+//! cuBLAS: the library, a handle for each stream, and the calls.
+
+mod api;
+mod calls;
+mod handle;
+
+use std::ffi::c_char;
+use std::path::{Path, PathBuf};
+
+use cudarc::cublas::sys::libraryPropertyType_t::{MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL};
+pub(crate) use handle::BlasHandle;
+use unibuf_core::{ErrorKind, Result, refuse};
+
+use self::api::Api;
+use crate::driver::text;
+use crate::library::{Library, LibraryInfo, Loaded, Sought, toolkit_roots};
+
+const SOUGHT: Sought = Sought {
+    title: "cuBLAS",
+    setting: "cublas",
+    file_name: |major| {
+        if cfg!(windows) {
+            format!("cublas64_{major}.dll")
+        } else {
+            format!("libcublas.so.{major}")
+        }
+    },
+    companion: Some(|name| name.replacen("cublas", "cublasLt", 1)),
+    remedy: "Install the CUDA toolkit 12 or 13 and name it in CUDA_HOME",
+    when_missing: ErrorKind::Unavailable,
+};
+
+pub(crate) struct Cublas {
+    api: Api,
+    status_name: Option<unsafe extern "C" fn(u32) -> *const c_char>,
+    file: PathBuf,
+    version: [u32; 3],
+}
+
+impl Cublas {
+    pub(crate) fn load(setting: Option<&Path>, driver_major: Option<u32>) -> Result<&'static Self> {
+        static LOADED: Loaded<Cublas> = Loaded::new();
+        LOADED.get_or_load(setting, || {
+            SOUGHT.load(&SOUGHT.candidates(setting, &toolkit_roots(), driver_major), Self::bind)
+        })
+    }
+
+    fn bind(library: &Library) -> std::result::Result<Self, String> {
+        let api = Api::bind(library)?;
+        let version = [MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL].map(|part| {
+            let mut number = 0;
+            // SAFETY: it writes one integer, and needs no handle.
+            unsafe { (api.cublasGetProperty)(part, &mut number) };
+            number as u32
+        });
+        // SAFETY: the field has the signature that NVIDIA's header gives the symbol.
+        let status_name = unsafe { library.function("cublasGetStatusName") };
+        Ok(Self { file: library.file_of(api.cublasGetProperty as _), api, status_name, version })
+    }
+
+    pub(crate) fn info(&self) -> LibraryInfo {
+        let version = self.version.map(|part| part.to_string()).join(".");
+        LibraryInfo { path: self.file.display().to_string(), version }
+    }
+
+    /// Refuses a library too new for the driver, which would only say "not initialized" later.
+    pub(crate) fn require_driver(&self, driver_major: u32) -> Result<&Self> {
+        if self.version[0] > driver_major {
+            let LibraryInfo { path, version } = self.info();
+            refuse!(
+                Unavailable,
+                "cuBLAS {version} ({path}) cannot run: the driver supports only CUDA \
+                 {driver_major}. Update the driver, or set unibuf.cublas.path to cuBLAS \
+                 {driver_major}."
+            );
+        }
+        Ok(self)
+    }
+
+    fn describe(&self, code: u32) -> String {
+        // SAFETY: it gives a static C string for any code.
+        let name = self.status_name.and_then(|name| unsafe { text(name(code)) });
+        format!("{} ({code})", name.as_deref().unwrap_or("a status"))
+    }
+}

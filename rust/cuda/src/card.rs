@@ -1,0 +1,129 @@
+//! The backend itself.
+
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use unibuf_core::backend::{
+    Advice, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue, Scalar,
+    Work,
+};
+use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result};
+
+use crate::blas::Cublas;
+use crate::block::CudaBlock;
+use crate::context::Context;
+use crate::driver::{Driver, call};
+use crate::event::CudaEvent;
+use crate::graph::CudaGraph;
+use crate::library::Paths;
+use crate::module::CudaModule;
+use crate::nvrtc::Nvrtc;
+use crate::queue::CudaQueue;
+use crate::scalar::Scalars;
+use crate::stream::Stream;
+use crate::transfer::Transfers;
+use crate::{hints, locate};
+
+/// The code that a card's queues run their work with.
+pub(crate) struct Toolset {
+    pub(crate) transfers: Transfers,
+    paths: Paths,
+    driver_major: u32,
+    cublas: OnceCell<&'static Cublas>,
+}
+
+impl Toolset {
+    pub(crate) fn cublas(&self) -> Result<&'static Cublas> {
+        let load = || {
+            Cublas::load(self.paths.cublas.as_deref(), Some(self.driver_major))?
+                .require_driver(self.driver_major)
+        };
+        self.cublas.get_or_try_init(load).copied()
+    }
+
+    fn nvrtc(&self) -> Result<&'static Nvrtc> {
+        Nvrtc::load(self.paths.nvrtc.as_deref(), Some(self.driver_major))
+    }
+}
+
+pub(crate) struct Card {
+    context: Arc<Context>,
+    tools: Arc<Toolset>,
+    scalars: Arc<Scalars>,
+}
+
+impl Card {
+    pub(crate) fn open(ordinal: u32, paths: Paths) -> Result<Self> {
+        let driver = Driver::load(paths.driver.as_deref())?;
+        let context = Arc::new(Context::retain(driver, ordinal)?);
+        let tools = Toolset {
+            transfers: Transfers::load(&context),
+            paths,
+            driver_major: driver.major(),
+            cublas: OnceCell::new(),
+        };
+        Ok(Self { context, tools: Arc::new(tools), scalars: Arc::default() })
+    }
+}
+
+impl Backend for Card {
+    fn capabilities(&self) -> &Capabilities {
+        &self.context.capabilities
+    }
+
+    fn free_device_memory(&self) -> Result<Bytes> {
+        let cuda = self.context.enter()?;
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: it writes two integers.
+        unsafe { call!(cuda, cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        Ok(Bytes(free as u64))
+    }
+
+    fn allocate(&self, kind: MemoryKind, size: Bytes) -> Result<Box<dyn Block>> {
+        Ok(Box::new(CudaBlock::allocate(&self.context, kind, size)?))
+    }
+
+    fn register(&self, at: HostAddress, size: Bytes, read_only: bool) -> Result<Box<dyn Block>> {
+        Ok(Box::new(CudaBlock::register(&self.context, at, size, read_only)?))
+    }
+
+    fn locate(&self, address: DeviceAddress) -> Result<Option<Located>> {
+        locate::locate(&self.context.enter()?, address)
+    }
+
+    fn advise(&self, at: DeviceAddress, size: Bytes, advice: Advice) -> Result<()> {
+        hints::advise(&self.context.enter()?, at, size, advice)
+    }
+
+    fn new_queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(CudaQueue::new(Stream::new(&self.context)?, &self.tools, None)))
+    }
+
+    fn wrap_queue(&self, handle: u64) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(CudaQueue::new(Stream::wrap(&self.context, handle)?, &self.tools, None)))
+    }
+
+    fn new_event(&self, timed: bool) -> Result<Box<dyn Event>> {
+        Ok(Box::new(CudaEvent::new(&self.context, timed)?))
+    }
+
+    fn new_scalar(&self) -> Result<Box<dyn Scalar>> {
+        Ok(Box::new(self.scalars.lend(&self.context)?))
+    }
+
+    fn require_blas(&self) -> Result<()> {
+        self.tools.cublas().map(drop)
+    }
+
+    fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
+        self.tools.nvrtc()?.compile(source, options, self.capabilities().compute_capability)
+    }
+
+    fn load_module(&self, image: &[u8]) -> Result<Box<dyn Module>> {
+        Ok(Box::new(CudaModule::load(&self.context, image)?))
+    }
+
+    fn build_graph(&self, steps: &[Work]) -> Result<Box<dyn Graph>> {
+        Ok(Box::new(CudaGraph::build(&self.context, &self.tools, steps)?))
+    }
+}

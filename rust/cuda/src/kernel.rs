@@ -1,0 +1,132 @@
+//! Kernels and their launches.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+use cudarc::driver::sys::CUfunction_attribute::*;
+use cudarc::driver::sys::{CUfunc_st, CUfunction, CUstream};
+use smallvec::SmallVec;
+use unibuf_core::backend::{Argument, Kernel, LaunchShape};
+use unibuf_core::{Bytes, Result};
+
+use crate::context::Current;
+use crate::driver::{Handle, call, status};
+use crate::module::CudaModule;
+
+pub(crate) struct CudaKernel {
+    function: Handle<CUfunc_st>,
+    parameter_sizes: Option<Vec<Bytes>>,
+    max_threads_per_block: u32,
+    max_shared_memory: Bytes,
+    _module: CudaModule,
+}
+
+impl CudaKernel {
+    /// Describes `function`, which is one of `module`'s.
+    pub(crate) fn new(
+        cuda: &Current,
+        module: CudaModule,
+        function: Handle<CUfunc_st>,
+    ) -> Result<Self> {
+        let attribute = |which| {
+            let mut value = 0;
+            // SAFETY: the function is loaded, and it writes one integer.
+            unsafe { call!(cuda, cuFuncGetAttribute(&mut value, which, function.0)) }
+                .map(|()| value)
+        };
+        // A kernel gets over 48 KiB of shared memory only if it asks. Asking costs nothing, since a
+        // launch takes only what it names.
+        let per_block = CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+        let offered = cuda.attribute(cuda.context.device, per_block)? as i32
+            - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        let dynamic = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        if offered > attribute(dynamic)? {
+            // SAFETY: the function is loaded. If this is refused, the limit read below stays true.
+            unsafe { (cuda.api.cuFuncSetAttribute)(function.0, dynamic, offered) };
+        }
+        Ok(Self {
+            parameter_sizes: parameter_sizes(cuda, function.0)?,
+            max_threads_per_block: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u32,
+            max_shared_memory: Bytes(attribute(dynamic)? as u64),
+            function,
+            _module: module,
+        })
+    }
+
+    pub(crate) fn launch(
+        &self,
+        cuda: &Current,
+        stream: CUstream,
+        shape: LaunchShape,
+        arguments: &[Argument],
+    ) -> Result<()> {
+        let mut values: SmallVec<[*mut c_void; 16]> = arguments.iter().map(value_of).collect();
+        let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz], shared_memory } = shape;
+        // SAFETY: there is one argument of the right size for each parameter: the ledger checked, or
+        // with a driver too old to tell, the user vouches. The driver copies them before it returns.
+        unsafe {
+            call!(
+                cuda,
+                cuLaunchKernel(
+                    self.function.0,
+                    gx,
+                    gy,
+                    gz,
+                    bx,
+                    by,
+                    bz,
+                    shared_memory.0 as u32,
+                    stream,
+                    values.as_mut_ptr(),
+                    ptr::null_mut(),
+                )
+            )
+        }
+    }
+}
+
+impl Kernel for CudaKernel {
+    fn parameter_sizes(&self) -> Option<&[Bytes]> {
+        self.parameter_sizes.as_deref()
+    }
+
+    fn max_threads_per_block(&self) -> u32 {
+        self.max_threads_per_block
+    }
+
+    fn max_shared_memory(&self) -> Bytes {
+        self.max_shared_memory
+    }
+
+    fn require_runnable(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Where an argument's value lies. The driver only reads it.
+fn value_of(argument: &Argument) -> *mut c_void {
+    let value: *const u8 = match argument {
+        Argument::Region { at, .. } => ptr::from_ref(&at.0).cast(),
+        Argument::Scalar { bytes, .. } => bytes.as_ptr(),
+        Argument::Struct(bytes) => bytes.as_ptr(),
+    };
+    value.cast_mut().cast()
+}
+
+fn parameter_sizes(cuda: &Current, function: CUfunction) -> Result<Option<Vec<Bytes>>> {
+    let Some(get_info) = cuda.api.cuFuncGetParamInfo else { return Ok(None) };
+    let mut sizes = Vec::new();
+    loop {
+        let (mut offset, mut size) = (0, 0);
+        // SAFETY: the function is loaded, and it writes two integers.
+        match unsafe { get_info(function, sizes.len(), &mut offset, &mut size) } {
+            status::SUCCESS => sizes.push(Bytes(size as u64)),
+            // The driver gives no count: it refuses the index after the last.
+            status::INVALID_VALUE => return Ok(Some(sizes)),
+            code if status::is_sticky(code) => return Err(cuda.failure("cuFuncGetParamInfo", code)),
+            // Such as a compatibility library that is newer than the kernel's driver.
+            _ => return Ok(None),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds and loads NVIDIA's shared libraries.
+
+mod search;
+mod symbols;
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+pub(crate) use search::{Sought, toolkit_roots};
+pub(crate) use symbols::{Library, symbols};
+use unibuf_core::Result;
+
+/// Where the user says that the libraries are. Each is a file, or the folder that holds it, and is
+/// the only place tried for that library.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Paths {
+    /// The setting `unibuf.driver.path`.
+    pub driver: Option<PathBuf>,
+    /// The setting `unibuf.cublas.path`.
+    pub cublas: Option<PathBuf>,
+    /// The setting `unibuf.nvrtc.path`.
+    pub nvrtc: Option<PathBuf>,
+}
+
+/// A library that was loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LibraryInfo {
+    /// Its file. On Windows, only its name if the system found it.
+    pub path: String,
+    /// Its version, such as `13.0`.
+    pub version: String,
+}
+
+static PATHS: Mutex<Paths> = Mutex::new(Paths { driver: None, cublas: None, nvrtc: None });
+
+/// Replaces the settings. A card that is already open keeps those that it was opened with.
+pub fn set_paths(paths: Paths) {
+    *PATHS.lock() = paths;
+}
+
+pub(crate) fn paths() -> Paths {
+    PATHS.lock().clone()
+}
+
+/// The library that each setting led to. Failures are not kept, so the user can mend and retry.
+pub(crate) struct Loaded<T: 'static>(Mutex<Vec<(Option<PathBuf>, &'static T)>>);
+
+impl<T> Loaded<T> {
+    pub(crate) const fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    pub(crate) fn get_or_load(
+        &self,
+        setting: Option<&Path>,
+        load: impl FnOnce() -> Result<T>,
+    ) -> Result<&'static T> {
+        let mut loaded = self.0.lock();
+        if let Some((_, library)) = loaded.iter().find(|(key, _)| key.as_deref() == setting) {
+            return Ok(library);
+        }
+        let library = Box::leak(Box::new(load()?));
+        loaded.push((setting.map(Path::to_owned), library));
+        Ok(library)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use unibuf_core::error;
+
+    use super::*;
+
+    #[test]
+    fn only_successes_are_kept_and_each_setting_has_its_own() {
+        let loaded = Loaded::new();
+        assert!(loaded.get_or_load(None, || Err(error!(Unavailable, "missing"))).is_err());
+        assert_eq!(loaded.get_or_load(None, || Ok(1)), Ok(&1));
+        assert_eq!(loaded.get_or_load(None, || Ok(2)), Ok(&1));
+        assert_eq!(loaded.get_or_load(Some(Path::new("other")), || Ok(3)), Ok(&3));
+    }
+}

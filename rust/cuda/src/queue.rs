@@ -1,0 +1,93 @@
+//! Gives each kind of work to a stream.
+
+use std::sync::Arc;
+
+use cudarc::driver::sys::CUmemAttach_flags;
+use parking_lot::Mutex;
+use unibuf_core::Result;
+use unibuf_core::backend::{Event, Queue, Visibility, Work};
+
+use crate::blas::BlasHandle;
+use crate::card::Toolset;
+use crate::context::own;
+use crate::driver::call;
+use crate::event::CudaEvent;
+use crate::graph::CudaGraph;
+use crate::hints;
+use crate::kernel::CudaKernel;
+use crate::stream::Stream;
+
+pub(crate) struct CudaQueue {
+    /// Made on first use. It comes before the stream, so that it is dropped first.
+    blas: Mutex<Option<BlasHandle>>,
+    pub(crate) stream: Stream,
+    tools: Arc<Toolset>,
+}
+
+impl CudaQueue {
+    pub(crate) fn new(stream: Stream, tools: &Arc<Toolset>, blas: Option<BlasHandle>) -> Self {
+        Self { blas: Mutex::new(blas), stream, tools: tools.clone() }
+    }
+}
+
+impl Queue for CudaQueue {
+    fn handle(&self) -> u64 {
+        self.stream.raw() as u64
+    }
+
+    fn enqueue(&self, work: &Work) -> Result<()> {
+        let cuda = self.stream.context.enter()?;
+        let stream = self.stream.raw();
+        match *work {
+            Work::Copy { source, target, size } => {
+                self.tools.transfers.copy(&cuda, stream, source, target, size)
+            }
+            Work::Fill { target, size, pattern } => {
+                self.tools.transfers.fill(&cuda, stream, target, size, pattern)
+            }
+            Work::Attach { memory, to } => {
+                let flags = match to {
+                    Visibility::Host => CUmemAttach_flags::CU_MEM_ATTACH_HOST,
+                    Visibility::Global => CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL,
+                    Visibility::Stream => CUmemAttach_flags::CU_MEM_ATTACH_SINGLE,
+                };
+                // SAFETY: the stream is alive, and the ledger names a live managed allocation. A
+                // length of zero means all of it.
+                unsafe { call!(cuda, cuStreamAttachMemAsync(stream, memory.0, 0, flags as u32)) }
+            }
+            Work::Prefetch { at, size, to } => hints::prefetch(&cuda, stream, at, size, to),
+            Work::Blas(ref call) => match &mut *self.blas.lock() {
+                Some(handle) => handle.run(&cuda, call),
+                empty => {
+                    let handle = BlasHandle::new(self.tools.cublas()?, &self.stream)?;
+                    empty.insert(handle).run(&cuda, call)
+                }
+            },
+            Work::Launch(ref launch) => {
+                let kernel = own::<CudaKernel>(&*launch.kernel, "kernel")?;
+                kernel.launch(&cuda, stream, launch.shape, &launch.arguments)
+            }
+            Work::Graph(ref graph) => own::<CudaGraph>(&**graph, "graph")?.launch(&cuda, stream),
+        }
+    }
+
+    fn record(&self, event: &dyn Event) -> Result<()> {
+        let event = CudaEvent::handle_of(event)?;
+        let cuda = self.stream.context.enter()?;
+        // SAFETY: the event and the stream are alive.
+        unsafe { call!(cuda, cuEventRecord(event, self.stream.raw())) }
+    }
+
+    fn wait_for(&self, event: &dyn Event) -> Result<()> {
+        let event = CudaEvent::handle_of(event)?;
+        let cuda = self.stream.context.enter()?;
+        // SAFETY: the event and the stream are alive.
+        unsafe { call!(cuda, cuStreamWaitEvent(self.stream.raw(), event, 0)) }
+    }
+
+    fn is_idle(&self) -> Result<bool> {
+        let cuda = self.stream.context.enter()?;
+        // SAFETY: the stream is alive.
+        cuda.check_ready("cuStreamQuery", unsafe { (cuda.api.cuStreamQuery)(self.stream.raw()) })
+    }
+}

@@ -1,0 +1,120 @@
+//! Copies and fills that never make the host wait.
+//!
+//! The driver has no fill of eight bytes, and it does a copy between two host ranges on the calling
+//! thread, after waiting for the stream. Two small kernels stand in for those.
+
+use std::sync::Arc;
+
+use cudarc::driver::sys::CUstream;
+use unibuf_core::backend::{Argument, LaunchShape, Pattern};
+use unibuf_core::{Bytes, DeviceAddress, Result};
+
+use crate::context::{Context, Current};
+use crate::driver::call;
+use crate::kernel::CudaKernel;
+use crate::locate::is_pinned;
+use crate::module::CudaModule;
+
+const THREADS: u32 = 256;
+/// Enough to fill the bus, and few enough to leave most of the card to other streams.
+const COPY_BLOCKS: u64 = 32;
+const FILL_BLOCKS: u64 = 4096;
+/// The bytes that a thread of the copy kernel moves at once, where alignment allows.
+const PIECE: u64 = 16;
+
+pub(crate) struct Transfers {
+    /// A failure is kept for the work that needs a kernel, so that a card with its PTX compiler
+    /// missing or switched off still does everything else.
+    copy: Result<CudaKernel>,
+    fill: Result<CudaKernel>,
+}
+
+impl Transfers {
+    /// Loading code can wait for all work on the card, so it is not left to the first use.
+    pub(crate) fn load(context: &Arc<Context>) -> Self {
+        let module = CudaModule::load(context, include_bytes!("transfer.ptx"));
+        let find = |name| module.clone()?.find(name);
+        Self { copy: find("unibuf_copy"), fill: find("unibuf_fill") }
+    }
+
+    pub(crate) fn copy(
+        &self,
+        cuda: &Current,
+        stream: CUstream,
+        source: DeviceAddress,
+        target: DeviceAddress,
+        size: Bytes,
+    ) -> Result<()> {
+        if is_pinned(cuda, source)? && is_pinned(cuda, target)? {
+            let (head, body) = aligned_middle(source, target, size);
+            let rest = size.0 - body;
+            let arguments = [target.0, source.0, head, body, rest].map(long);
+            let shape = shape(rest.max(body / PIECE), COPY_BLOCKS);
+            return self
+                .copy
+                .as_ref()
+                .map_err(Clone::clone)?
+                .launch(cuda, stream, shape, &arguments);
+        }
+        // SAFETY: the stream is alive, and the ledger keeps both ranges until the copy is done.
+        unsafe { call!(cuda, cuMemcpyAsync(target.0, source.0, size.0 as usize, stream)) }
+    }
+
+    pub(crate) fn fill(
+        &self,
+        cuda: &Current,
+        stream: CUstream,
+        target: DeviceAddress,
+        size: Bytes,
+        pattern: Pattern,
+    ) -> Result<()> {
+        let (at, count) = (target.0, (size.0 / pattern.size().0) as usize);
+        // SAFETY: the stream is alive, and the ledger keeps the aligned range until it is filled.
+        unsafe {
+            match pattern {
+                Pattern::Byte(value) => call!(cuda, cuMemsetD8Async(at, value, count, stream)),
+                Pattern::Short(value) => call!(cuda, cuMemsetD16Async(at, value, count, stream)),
+                Pattern::Int(value) => call!(cuda, cuMemsetD32Async(at, value, count, stream)),
+                Pattern::Long(value) => {
+                    let kernel = self.fill.as_ref().map_err(Clone::clone)?;
+                    let arguments = [at, count as u64, value].map(long);
+                    kernel.launch(cuda, stream, shape(count as u64, FILL_BLOCKS), &arguments)
+                }
+            }
+        }
+    }
+}
+
+/// The offset and size of the part of a copy that is whole, aligned pieces at both ends.
+fn aligned_middle(source: DeviceAddress, target: DeviceAddress, size: Bytes) -> (u64, u64) {
+    if source.0 % PIECE != target.0 % PIECE {
+        return (0, 0);
+    }
+    let head = (source.0.wrapping_neg() % PIECE).min(size.0);
+    (head, (size.0 - head) / PIECE * PIECE)
+}
+
+fn shape(items: u64, most_blocks: u64) -> LaunchShape {
+    let blocks = items.div_ceil(THREADS.into()).clamp(1, most_blocks) as u32;
+    LaunchShape { grid: [blocks, 1, 1], block: [THREADS, 1, 1], shared_memory: Bytes(0) }
+}
+
+fn long(value: u64) -> Argument {
+    Argument::Scalar { bytes: value.to_ne_bytes(), size: 8 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_aligned_at_both_ends_moves_in_pieces() {
+        let middle = |source, target, size| {
+            aligned_middle(DeviceAddress(source), DeviceAddress(target), Bytes(size))
+        };
+        assert_eq!(middle(256, 512, 40), (0, 32));
+        assert_eq!(middle(259, 515, 50), (13, 32));
+        assert_eq!(middle(259, 515, 5), (5, 0));
+        assert_eq!(middle(256, 516, 40), (0, 0));
+    }
+}
