@@ -18,6 +18,8 @@ use crate::module::CudaModule;
 const THREADS: u32 = 256;
 /// Enough to fill the bus, and few enough to leave most of the card to other streams.
 const COPY_BLOCKS: u64 = 32;
+/// Single bytes need more threads to keep as much on the bus.
+const BYTE_COPY_BLOCKS: u64 = 256;
 const FILL_BLOCKS: u64 = 4096;
 /// The bytes that a thread of the copy kernel moves at once, where alignment allows.
 const PIECE: u64 = 16;
@@ -49,7 +51,10 @@ impl Transfers {
             let (head, body) = aligned_middle(source, target, size);
             let rest = size.0 - body;
             let arguments = [target.0, source.0, head, body, rest].map(long);
-            let shape = shape(rest.max(body / PIECE), COPY_BLOCKS);
+            let shape = match body {
+                0 => shape(rest, BYTE_COPY_BLOCKS),
+                _ => shape(body / PIECE, COPY_BLOCKS),
+            };
             return self
                 .copy
                 .as_ref()
