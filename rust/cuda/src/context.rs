@@ -6,10 +6,15 @@ use std::ops::Deref;
 use std::ptr;
 
 use cudarc::driver::sys::{CUcontext, CUctx_st, CUdevice};
+use parking_lot::Mutex;
 use unibuf_core::backend::Capabilities;
 use unibuf_core::{Result, error};
 
 use crate::driver::{Driver, Handle, call};
+
+/// Held during a capture, and during a call that synchronises the whole context, which would spoil
+/// any capture in it. It is global because two backends on one card share the context.
+pub(crate) static CAPTURE_OR_SYNCHRONISE: Mutex<()> = Mutex::new(());
 
 /// One retention of the primary context. It is never reset, because other libraries share it.
 pub(crate) struct Context {

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use cudarc::driver::sys::{CUgraphExec, CUgraphExec_st, CUstream, CUstreamCaptureMode};
 use parking_lot::Mutex;
 use unibuf_core::backend::{Graph, MemoryKind, Queue, Work};
-use unibuf_core::{Bytes, Result};
+use unibuf_core::{Bytes, Result, error};
 
 use crate::blas::BlasHandle;
 use crate::block::CudaBlock;
 use crate::card::Toolset;
-use crate::context::{Context, Current};
-use crate::driver::{Handle, call};
+use crate::context::{CAPTURE_OR_SYNCHRONISE, Context, Current};
+use crate::driver::{Handle, call, status};
 use crate::queue::CudaQueue;
 use crate::stream::Stream;
 
@@ -71,6 +71,7 @@ fn workspace_size(context: &Context) -> Bytes {
 fn capture(queue: &CudaQueue, steps: &[Work]) -> Result<CUgraphExec> {
     let cuda = queue.stream.context.enter()?;
     let stream = queue.stream.raw();
+    let capturing = CAPTURE_OR_SYNCHRONISE.lock();
     // The other modes forbid calls such as allocation meanwhile, which cuBLAS may make.
     let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
     // SAFETY: the stream is alive, and only this thread knows it.
@@ -78,12 +79,20 @@ fn capture(queue: &CudaQueue, steps: &[Work]) -> Result<CUgraphExec> {
     let queued = steps.iter().try_for_each(|step| queue.enqueue(step));
 
     let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
-    // SAFETY: the capture is ended on its own stream, even after a failure. The graph is used only
-    // if there is one, and the executable does not depend on it.
+    // SAFETY: the capture is ended on its own stream, even after a failure. It writes one handle.
+    let ended = unsafe { (cuda.api.cuStreamEndCapture)(stream, &mut graph) };
+    drop(capturing);
+    let captured = match ended {
+        status::CAPTURE_INVALIDATED => Err(error!(
+            Driver,
+            "The graph cannot be built: its capture was invalidated, as happens when another \
+             library synchronises the whole device meanwhile. Build it again."
+        )),
+        _ => cuda.check("cuStreamEndCapture", ended).and(queued),
+    };
+    // SAFETY: the graph is used only if there is one, and the executable does not depend on it.
     unsafe {
-        let ended = call!(cuda, cuStreamEndCapture(stream, &mut graph));
-        let built = queued
-            .and(ended)
+        let built = captured
             .and_then(|()| call!(cuda, cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
         if !graph.is_null() {
             (cuda.api.cuGraphDestroy)(graph);

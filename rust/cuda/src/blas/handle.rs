@@ -11,7 +11,7 @@ use unibuf_core::{Bytes, Error, Result, error};
 use super::Cublas;
 use super::api::Api;
 use crate::block::CudaBlock;
-use crate::context::Context;
+use crate::context::{CAPTURE_OR_SYNCHRONISE, Context};
 use crate::driver::{Handle, call, status};
 use crate::stream::Stream;
 
@@ -79,10 +79,16 @@ impl BlasHandle {
     #[cold]
     fn failure(&self, call: &str, code: u32) -> Error {
         // cuBLAS reports a lost context under several codes, "allocation failed" among them, so the
-        // driver is asked. That spoils a capture, which this failure ends anyway.
+        // driver is asked, unless the question would spoil a capture.
         let driver = self.context.driver;
-        // SAFETY: the stream outlives the handle.
-        let state = unsafe { (driver.api.cuStreamQuery)(self.stream.0) };
+        let mut capturing = 0;
+        // SAFETY: the stream outlives the handle, and the first call writes one integer.
+        let state = unsafe {
+            match (driver.api.cuStreamIsCapturing)(self.stream.0, &mut capturing) {
+                status::SUCCESS if capturing == 0 => (driver.api.cuStreamQuery)(self.stream.0),
+                state => state,
+            }
+        };
         if status::is_sticky(state) {
             return driver.failure(call, state);
         }
@@ -107,6 +113,8 @@ impl BlasHandle {
 impl Drop for BlasHandle {
     fn drop(&mut self) {
         if !self.raw.0.is_null() {
+            // Destroying a handle synchronises the context.
+            let _no_capture = CAPTURE_OR_SYNCHRONISE.lock();
             // SAFETY: the handle is ours, and is not used again. Its context is current.
             self.context.clean_up(|_| unsafe { (self.api.cublasDestroy_v2)(self.raw.0) });
         }

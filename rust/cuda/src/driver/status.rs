@@ -14,6 +14,7 @@ pub(crate) const NOT_FOUND: u32 = CUresult::CUDA_ERROR_NOT_FOUND as u32;
 pub(crate) const NOT_READY: u32 = CUresult::CUDA_ERROR_NOT_READY as u32;
 pub(crate) const ALREADY_REGISTERED: u32 =
     CUresult::CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED as u32;
+pub(crate) const CAPTURE_INVALIDATED: u32 = CUresult::CUDA_ERROR_STREAM_CAPTURE_INVALIDATED as u32;
 
 /// The codes after which the context stays unusable. Any later call can return one.
 const STICKY: [CUresult; 14] = [
