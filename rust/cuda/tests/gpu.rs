@@ -1,0 +1,12 @@
+//! Each method of the backend, once, on a real card:
+//! `cargo test -p unibuf-cuda --test gpu -- --ignored`.
+//!
+//! The card may be shared. Managed memory stays small, and every kernel ends by itself.
+
+mod on_gpu {
+    mod blas;
+    mod code;
+    mod memory;
+    mod queues;
+    mod rig;
+}
