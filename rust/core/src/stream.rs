@@ -109,11 +109,11 @@ impl StreamHandle {
         Wait::for_work(&stream.gpu.card, Points::of(&stream.timeline.end())).publish()
     }
 
-    /// Closes the stream, if it is open. Its work goes on.
-    pub fn close(self, ticket: Ticket) -> Outcome<()> {
-        let Ok(stream) = self.stream() else { return Ok(()) };
+    /// Closes the stream, and returns whether it was open. Its work goes on.
+    pub fn close(self, ticket: Ticket) -> Outcome<bool> {
+        let Ok(stream) = self.stream() else { return Ok(false) };
         ledger::close_stream(&stream, ticket)?;
         stream.forget();
-        Ok(())
+        Ok(true)
     }
 }

@@ -115,7 +115,8 @@ pub trait Queue: Any + Send + Sync {
     /// The handle that other libraries know this stream by.
     fn handle(&self) -> u64;
 
-    /// Adds work, without waiting for it. After an error, nothing was added.
+    /// Adds work, without waiting for it. After an error, nothing was added. The first use of a
+    /// BLAS routine may wait for the whole card, while the driver loads its code.
     fn enqueue(&self, work: &Work) -> Result<()>;
 
     /// Makes `event` stand for all work added so far, in place of what it stood for.

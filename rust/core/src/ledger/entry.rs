@@ -216,7 +216,7 @@ impl EntryHandle {
     }
 
     /// The allocation as messages name it.
-    pub(crate) fn subject(self) -> String {
+    pub fn subject(self) -> String {
         ENTRIES.lock(self).map_or_else(|| "closed memory".to_owned(), |entry| entry.to_string())
     }
 }

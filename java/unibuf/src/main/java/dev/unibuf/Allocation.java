@@ -1,0 +1,111 @@
+package dev.unibuf;
+
+import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The owner of one entry in the ledger. Every span, view and buffer over the entry keeps this
+ * reachable, and when it no longer is, the entry is reclaimed.
+ */
+final class Allocation {
+  final Gpu gpu;
+  final long handle;
+  final long size;
+  private final String kind;
+  private final @Nullable String label;
+  private final Leak leak;
+  private volatile boolean closed;
+  private volatile @Nullable Buffers buffers;
+  private volatile long hostAddress;
+
+  private Allocation(Gpu gpu, long handle, long size, String kind, @Nullable String label) {
+    this.gpu = gpu;
+    this.handle = handle;
+    this.size = size;
+    this.kind = kind;
+    this.label = label;
+    this.leak = new Leak(this, handle, gpu.traceAllocation());
+  }
+
+  /** Takes charge of a new entry, or ends it if the heap has no room for that. */
+  static Allocation own(Gpu gpu, long handle, long size, String kind, @Nullable String label) {
+    try {
+      return new Allocation(gpu, handle, size, kind, label);
+    } catch (OutOfMemoryError | StackOverflowError e) {
+      Native.closeEntry(handle);
+      throw e;
+    }
+  }
+
+  /** The ledger names an unlabelled entry in the same way, by its slot. */
+  String label() {
+    return label != null ? label : kind + "-" + (int) handle;
+  }
+
+  boolean isOpen() {
+    return !closed && gpu.isOpen();
+  }
+
+  /** Returns the handle. The ledger refuses a stale one too, but no longer knows its label. */
+  long handleFor(String call) {
+    if (!isOpen()) {
+      throw new IllegalStateException(
+          "%s cannot use %s: %s closed. Close it only after its last use."
+              .formatted(call, this, closed ? "it is" : "its Gpu is"));
+    }
+    return handle;
+  }
+
+  /** Where the host finds the first byte. The caller holds a claim. */
+  long hostAddress() {
+    long address = hostAddress;
+    if (address == 0) {
+      address = Native.hostAddress(handle);
+      hostAddress = address;
+    }
+    return address;
+  }
+
+  synchronized Buffers buffers() {
+    Buffers known = buffers;
+    if (known == null) {
+      known = new Buffers(this);
+      buffers = known;
+    }
+    return known;
+  }
+
+  void close() {
+    if (!closed) {
+      Calls.insist(gpu, ticket -> Native.closeEntry(handle));
+      closed = true;
+      leak.cancel();
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  @Override
+  public String toString() {
+    return "\"" + label() + "\" (" + kind + ", " + Sizes.format(size) + ")";
+  }
+
+  private static final class Leak extends Watch {
+    private final long handle;
+    private final @Nullable Throwable origin;
+
+    Leak(Allocation owner, long handle, @Nullable Throwable origin) {
+      super(owner, Reclaimer.OWNERS);
+      this.handle = handle;
+      this.origin = origin;
+    }
+
+    @Override
+    void reclaim() {
+      Buffers.forget(handle);
+      String leaked = Native.reclaimEntry(handle);
+      if (leaked != null) {
+        Reclaimer.report(leaked, origin);
+      }
+    }
+  }
+}

@@ -1,0 +1,128 @@
+package dev.unibuf;
+
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One allocation's buffers from {@code asByteBuffer()}. A claim and its scope begin and end under
+ * this object's lock, so whoever is told to revoke a claim finds its scope.
+ */
+final class Buffers {
+  private static final int REMEMBERED_REVOCATIONS = 16;
+  private static final int WORDS_PER_BUFFER = 4;
+
+  /** Weak, or no allocation with a buffer could ever become unreachable. */
+  private static final Map<Long, WeakReference<Buffers>> BY_MEMORY = new ConcurrentHashMap<>();
+
+  private record Revocation(long offset, long size, String cause, String thread) {}
+
+  private final Allocation allocation;
+  private final Map<Long, Scope> scopes = new HashMap<>();
+  private final Deque<Revocation> revocations = new ArrayDeque<>(0);
+
+  Buffers(Allocation allocation) {
+    this.allocation = allocation;
+  }
+
+  ByteBuffer open(HostSpan span) {
+    span.checkFitsOneBuffer(Way.BUFFER);
+    ByteBuffer[] buffer = new ByteBuffer[1];
+    long opened = Calls.make(allocation.gpu, ticket -> tryOpen(span, buffer));
+    Claims.settle(span, Way.BUFFER, opened, Waiter.FOREVER);
+    return buffer[0];
+  }
+
+  private synchronized long tryOpen(HostSpan span, ByteBuffer[] buffer) {
+    BY_MEMORY.computeIfAbsent(allocation.handle, memory -> new WeakReference<>(this));
+    try {
+      long opened = Claims.open(span, Way.BUFFER);
+      if (opened > 0) {
+        // If this throws, the claim has no scope, and the next revocation simply ends it.
+        Scope scope = scopes.computeIfAbsent(Claims.id(opened), id -> new Scope(span, true, true));
+        if (scope.isClosed()) {
+          // Another thread is half way through revoking this claim.
+          return Calls.BUSY;
+        }
+        buffer[0] = scope.buffer.duplicate().order(ByteOrder.nativeOrder());
+      }
+      return opened;
+    } finally {
+      forgetIfEmpty();
+    }
+  }
+
+  /** Revokes every buffer that a reservation names, and then throws if one would not go. */
+  static void revokeAll(long ticket) {
+    long[] names = Native.buffersToRevoke(ticket);
+    String cause = Native.causeOfRevocation(ticket);
+    AccessConflictException refusal = null;
+    for (int i = 0; i < names.length; i += WORDS_PER_BUFFER) {
+      long memory = names[i];
+      Reference<Buffers> known = BY_MEMORY.get(memory);
+      Buffers owner = known == null ? null : known.get();
+      try {
+        if (owner != null) {
+          owner.revoke(names[i + 1], names[i + 2], names[i + 3], cause);
+        } else {
+          Native.endClaim(memory, names[i + 1], names[i + 2], names[i + 3]);
+        }
+      } catch (AccessConflictException e) {
+        refusal = e;
+      }
+    }
+    if (refusal != null) {
+      throw refusal;
+    }
+  }
+
+  private void revoke(long offset, long size, long claim, String cause) {
+    Scope scope = scopeOf(claim);
+    if (scope != null) {
+      scope.close(cause);
+    }
+    synchronized (this) {
+      Native.endClaim(allocation.handle, offset, size, claim);
+      if (scopes.remove(claim) != null) {
+        revocations.addFirst(new Revocation(offset, size, cause, Thread.currentThread().getName()));
+        if (revocations.size() > REMEMBERED_REVOCATIONS) {
+          revocations.removeLast();
+        }
+      }
+      forgetIfEmpty();
+    }
+  }
+
+  private synchronized @Nullable Scope scopeOf(long claim) {
+    return scopes.get(claim);
+  }
+
+  private void forgetIfEmpty() {
+    if (scopes.isEmpty()) {
+      forget(allocation.handle);
+    }
+  }
+
+  static void forget(long memory) {
+    BY_MEMORY.remove(memory);
+  }
+
+  synchronized Optional<String> lastRevocation(long offset, long size) {
+    return revocations.stream()
+        .filter(last -> last.offset < offset + size && offset < last.offset + last.size)
+        .findFirst()
+        .map(
+            last ->
+                "the buffer over bytes [%d, %d) of %s was revoked by %s, in thread \"%s\""
+                    .formatted(
+                        last.offset, last.offset + last.size, allocation, last.cause, last.thread));
+  }
+}

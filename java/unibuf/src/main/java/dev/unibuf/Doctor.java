@@ -1,0 +1,105 @@
+package dev.unibuf;
+
+import java.lang.module.ModuleDescriptor;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** What {@code java -jar unibuf.jar} runs: it reports what it finds, and how to mend the rest. */
+final class Doctor {
+  private static final int COUNT = 10;
+  private static final float SUM_OF_SQUARES = (COUNT - 1) * COUNT * (2 * COUNT - 1) / 6f;
+
+  private Doctor() {}
+
+  /** Exits with 0 if the dot product came out right, on a GPU or on the simulator. */
+  public static void main(String[] arguments) {
+    print("unibuf", version());
+    print(
+        "JDK",
+        "%s (%s), %s"
+            .formatted(
+                Runtime.version(), System.getProperty("java.vendor"), NativeLibrary.platform()));
+    boolean ready = check("settings", Doctor::settings);
+    ready &= check("flags", Doctor::flags);
+    boolean loaded = check("library", Doctor::library);
+    if (loaded) {
+      if (check("driver", () -> Native.findLibrary(Native.DRIVER))) {
+        check("cards", Doctor::cards);
+      }
+      check("cuBLAS", () -> Native.findLibrary(Native.CUBLAS));
+      check("NVRTC", () -> Native.findLibrary(Native.NVRTC));
+    }
+    if (!(ready && loaded)) {
+      print("sdot", "not run: mend the problems above first.");
+      System.exit(1);
+    }
+    System.exit(check("sdot", Doctor::dotProduct) ? 0 : 1);
+  }
+
+  private static boolean check(String topic, Supplier<String> finding) {
+    try {
+      print(topic, finding.get());
+      return true;
+    } catch (RuntimeException e) {
+      print(topic, "PROBLEM: " + e.getMessage());
+      return false;
+    }
+  }
+
+  private static void print(String topic, String finding) {
+    System.out.printf("%-9s %s%n", topic, finding.replace("\n", "\n" + " ".repeat(10)));
+  }
+
+  private static String version() {
+    return Optional.ofNullable(Doctor.class.getModule().getDescriptor())
+        .flatMap(ModuleDescriptor::rawVersion)
+        .orElse(
+            Objects.requireNonNullElse(
+                Doctor.class.getPackage().getImplementationVersion(), "(not run from its jar)"));
+  }
+
+  private static String settings() {
+    Setting.checkNames();
+    StringBuilder set = new StringBuilder();
+    for (Setting setting : Setting.values()) {
+      setting.text().ifPresent(text -> set.append(setting.property() + "=" + text + "\n"));
+    }
+    return set.isEmpty() ? "none set" : set.toString().strip();
+  }
+
+  private static String flags() {
+    ForeignApi.require();
+    return "buffers can be revoked. Start programs with: " + ForeignApi.flags();
+  }
+
+  private static String library() {
+    NativeLibrary.load();
+    return "loaded from the jar";
+  }
+
+  private static String cards() {
+    return String.join(
+        "\n", Native.cudaDevices().lines().map(card -> new Capabilities(card).toString()).toList());
+  }
+
+  private static String dotProduct() {
+    Backend backend = Opening.configuredBackend().orElse(Backend.AUTO);
+    try (Gpu gpu = Gpu.builder().backend(backend).open();
+        HostMemory x =
+            gpu.capabilities().managedMemory()
+                ? gpu.allocateManaged(COUNT * Float.BYTES, Attach.GLOBAL)
+                : gpu.allocateMapped(COUNT * Float.BYTES)) {
+      for (int i = 0; i < COUNT; i++) {
+        x.setFloat((long) i * Float.BYTES, i);
+      }
+      float dot = gpu.stream().blas().sdot(COUNT, x, 1, x, 1);
+      if (dot != SUM_OF_SQUARES) {
+        throw new GpuException("%s gave %s instead of %s.".formatted(gpu, dot, SUM_OF_SQUARES));
+      }
+      return gpu.backend() == Backend.CUDA
+          ? dot + " on CUDA, " + gpu.capabilities().name() + ". All is well."
+          : dot + " on the SIMULATOR, not on a GPU.\n" + gpu.capabilities();
+    }
+  }
+}

@@ -1,0 +1,395 @@
+package dev.unibuf;
+
+import java.lang.ref.Reference;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One card, with this user's memory, pools and streams on it. Open one for each card, and share it
+ * between threads.
+ *
+ * <pre>{@code
+ * try (Gpu gpu = Gpu.open();
+ *     MappedMemory x = gpu.allocateMapped(10 * Float.BYTES)) {
+ *   try (HostView view = x.write()) {
+ *     for (int i = 0; i < 10; i++) view.floats().put(i, i);
+ *   }
+ *   float dot = gpu.stream().blas().sdot(10, x, 1, x, 1); // 285
+ * }
+ * }</pre>
+ *
+ * <p>It uses the card's primary context, so other CUDA libraries in the process can use its memory.
+ *
+ * <p>Memory is zeroed, and comes from a pool. An allocation that the pool cannot serve calls the
+ * driver, which can take milliseconds. It throws {@link IllegalArgumentException} unless the size
+ * is positive, {@link UnsupportedFeatureException} if the card lacks that kind of memory, and
+ * {@link GpuOutOfMemoryException} if the budget or the driver has no room even after cached blocks
+ * and unreachable memory have been given back.
+ */
+public final class Gpu implements AutoCloseable {
+  // The bits that Native.allocate takes: a kind, a visibility from bit 2, and two flags.
+  private static final int MAPPED = 0;
+  private static final int WRITE_COMBINED = 1;
+  private static final int MANAGED = 2;
+  private static final int DEVICE = 3;
+  private static final int ZEROED = 16;
+  private static final int PATIENT = 32;
+
+  final Streams streams = new Streams();
+  final AtomicInteger blockedThreads = new AtomicInteger();
+  final Budget pinnedBudget = new Budget(this);
+  final Budget deviceBudget = new Budget(this);
+
+  private final Budget managedBudget = new Budget(this);
+  private final ReentrantLock closing = new ReentrantLock();
+  private final long handle;
+  private final Backend backend;
+  private final boolean traces;
+  private final Capabilities capabilities;
+  private final GpuStream stream;
+  private final Leak leak;
+  private volatile boolean closed;
+
+  private Gpu(long handle, Backend backend, boolean traces) {
+    this.handle = handle;
+    this.backend = backend;
+    this.traces = traces;
+    this.capabilities = new Capabilities(Native.capabilities(handle));
+    this.stream = adopt(Native.newStream(handle, "default"), false);
+    this.leak = new Leak(this, handle, traceAllocation());
+    Reclaimer.start();
+  }
+
+  /** Takes charge of a native {@code Gpu}, or closes it if that fails. */
+  static Gpu own(long handle, Backend backend, boolean traces) {
+    try {
+      return new Gpu(handle, backend, traces);
+    } catch (RuntimeException | Error e) {
+      abandon(handle);
+      throw e;
+    }
+  }
+
+  /**
+   * Opens the first CUDA device, unless settings such as {@code unibuf.backend} say otherwise. The
+   * first open of a card creates its context, which takes some tenths of a second.
+   *
+   * @throws GpuUnavailableException if there is no working driver or device, or this JVM lacks the
+   *     flags that it needs to revoke buffers
+   * @throws IllegalArgumentException if a setting is wrong, or the device does not exist
+   */
+  public static Gpu open() {
+    return builder().open();
+  }
+
+  /** Returns why CUDA cannot be used from this JVM, or nothing if it can. It never throws. */
+  public static Optional<String> unavailableReason() {
+    try {
+      ForeignApi.require();
+      NativeLibrary.load();
+      Native.cudaDevices();
+      return Optional.empty();
+    } catch (RuntimeException | LinkageError e) {
+      return Optional.of(Objects.requireNonNullElse(e.getMessage(), e.toString()));
+    }
+  }
+
+  /** Returns a builder, for a choice of backend, device or budgets. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Allocates pinned host memory that the GPU uses in place. */
+  public MappedMemory allocateMapped(long bytes) {
+    return allocateMapped(bytes, AllocationOptions.defaults());
+  }
+
+  /** Allocates mapped memory with options. It waits for budget if they say so. */
+  public MappedMemory allocateMapped(long bytes, AllocationOptions options) {
+    int kind = Objects.requireNonNull(options, "options").writeCombined ? WRITE_COMBINED : MAPPED;
+    return new MappedMemory(allocate("mapped", kind, pinnedBudget, bytes, options));
+  }
+
+  /**
+   * Allocates managed memory that starts attached to {@link Attach#HOST} or {@link Attach#GLOBAL}.
+   */
+  public ManagedMemory allocateManaged(long bytes, Attach visibility) {
+    return allocateManaged(bytes, visibility, AllocationOptions.defaults());
+  }
+
+  /** Allocates managed memory with options. It waits for budget if they say so. */
+  public ManagedMemory allocateManaged(long bytes, Attach visibility, AllocationOptions options) {
+    int kind = MANAGED | Objects.requireNonNull(visibility, "visibility").ordinal() << 2;
+    return new ManagedMemory(allocate("managed", kind, managedBudget, bytes, cacheable(options)));
+  }
+
+  /** Allocates memory on the card. */
+  public DeviceMemory allocateDevice(long bytes) {
+    return allocateDevice(bytes, AllocationOptions.defaults());
+  }
+
+  /** Allocates device memory with options. It waits for budget if they say so. */
+  public DeviceMemory allocateDevice(long bytes, AllocationOptions options) {
+    return new DeviceMemory(allocate("device", DEVICE, deviceBudget, bytes, cacheable(options)));
+  }
+
+  private static AllocationOptions cacheable(AllocationOptions options) {
+    if (Objects.requireNonNull(options, "options").writeCombined) {
+      throw new IllegalArgumentException(
+          "only mapped memory can be write-combined: drop writeCombined(), or use allocateMapped.");
+    }
+    return options;
+  }
+
+  private Allocation allocate(
+      String name, int kind, Budget budget, long bytes, AllocationOptions options) {
+    int flags = kind | (options.zeroed ? ZEROED : 0);
+    long memory =
+        budget.take(
+            options.waitNanos,
+            patient ->
+                Native.allocate(handle(), flags | (patient ? PATIENT : 0), bytes, options.label));
+    return Allocation.own(this, memory, bytes, name, options.label);
+  }
+
+  /**
+   * Returns this {@code Gpu}'s own stream, which is not CUDA's null stream and cannot be closed.
+   */
+  public GpuStream stream() {
+    handle();
+    return stream;
+  }
+
+  /** Creates a stream. */
+  public GpuStream newStream() {
+    return adopt(Native.newStream(handle(), null), true);
+  }
+
+  /** Creates a stream that messages call by {@code label}. */
+  public GpuStream newStream(String label) {
+    return adopt(Native.newStream(handle(), Objects.requireNonNull(label, "label")), true);
+  }
+
+  private GpuStream adopt(long stream, boolean closeable) {
+    return streams.add(stream, new GpuStream(this, stream, closeable));
+  }
+
+  /** Returns {@link Backend#CUDA} or {@link Backend#SIMULATOR}, after closing too. */
+  public Backend backend() {
+    return backend;
+  }
+
+  /** Returns what the card can do, after closing too. */
+  public Capabilities capabilities() {
+    return capabilities;
+  }
+
+  /** Returns the use of each budget now. */
+  public MemoryStats stats() {
+    try {
+      return new MemoryStats(Native.stats(handle()));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /**
+   * Lists every allocation with its label, size, state, open views, work in flight and last
+   * hand-over. The text is for people, and its form may change.
+   */
+  public String describe() {
+    try {
+      return Native.describe(handle());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /**
+   * Gives the pools' idle blocks back to the driver. It waits for that, and the driver frees memory
+   * only when the card is idle.
+   */
+  public void trim() {
+    new Waiter(this, Waiter.FOREVER).await(Native.trim(handle()));
+  }
+
+  /**
+   * Returns the simulator's controls.
+   *
+   * @throws UnsupportedFeatureException on CUDA
+   */
+  public Simulator simulator() {
+    handle();
+    if (backend != Backend.SIMULATOR) {
+      throw new UnsupportedFeatureException(
+          this + " has no simulator: open it with Gpu.builder().backend(Backend.SIMULATOR).");
+    }
+    return new Simulator(this);
+  }
+
+  /** Returns false once {@link #close()} has begun. */
+  public boolean isOpen() {
+    return !closed;
+  }
+
+  /**
+   * Waits for this {@code Gpu}'s work, even if interrupted, and releases all that it owns. It never
+   * waits for a view: memory under one lives until the view is closed, is unreachable or its thread
+   * has died. It does nothing the second time.
+   *
+   * @throws AccessConflictException if a channel is in the middle of I/O on a buffer from {@link
+   *     HostRegion#asByteBuffer()}. All else is released, and closing that buffer's memory later
+   *     releases the rest.
+   */
+  @Override
+  public void close() {
+    closing.lock();
+    try {
+      if (!closed) {
+        closed = true;
+        leak.cancel();
+        release();
+      }
+    } finally {
+      closing.unlock();
+    }
+  }
+
+  private void release() {
+    long work = Calls.insist(this, ticket -> Native.closeStreams(handle));
+    try {
+      Calls.insist(this, ticket -> Native.closeEntries(handle));
+    } finally {
+      Waiter.uninterruptible(this).await(work);
+      Waiter.uninterruptible(this).await(Native.finishClosing(handle));
+    }
+  }
+
+  /** Closes without waiting. Native code frees each thing once its work is done. */
+  private static void abandon(long handle) {
+    Native.endWait(Calls.insist(null, ticket -> Native.closeStreams(handle)));
+    Calls.insist(null, ticket -> Native.closeEntries(handle));
+    Native.endWait(Native.finishClosing(handle));
+  }
+
+  long handle() {
+    if (closed) {
+      throw new IllegalStateException("this Gpu is closed: open another with Gpu.open().");
+    }
+    return handle;
+  }
+
+  long uncheckedHandle() {
+    return handle;
+  }
+
+  /** Returns the caller's stack for a leak report, if the user asked for that. */
+  @Nullable Throwable traceAllocation() {
+    return traces ? new Throwable("allocated here") : null;
+  }
+
+  @Override
+  public String toString() {
+    return "Gpu on device %d (%s)%s"
+        .formatted(capabilities.device(), capabilities.name(), closed ? ", closed" : "");
+  }
+
+  private static final class Leak extends Watch {
+    private final long handle;
+    private final @Nullable Throwable origin;
+
+    Leak(Gpu gpu, long handle, @Nullable Throwable origin) {
+      super(gpu, Reclaimer.OWNERS);
+      this.handle = handle;
+      this.origin = origin;
+    }
+
+    @Override
+    void reclaim() {
+      abandon(handle);
+      Reclaimer.report("a Gpu", origin);
+    }
+  }
+
+  /**
+   * Chooses how a {@link Gpu} is opened. What is chosen here overrides the settings. A builder is
+   * for one thread at a time.
+   */
+  public static final class Builder {
+    private final Opening opening = new Opening();
+
+    private Builder() {}
+
+    /** Chooses the backend. The default is the setting {@code unibuf.backend}, or CUDA. */
+    public Builder backend(Backend backend) {
+      opening.backend = Objects.requireNonNull(backend, "backend");
+      return this;
+    }
+
+    /** Chooses the card by its index among those that this process sees. The default is 0. */
+    public Builder device(int index) {
+      opening.device = (int) notNegative("device", index);
+      return this;
+    }
+
+    /** Caps pinned memory. The default is half of the machine's, or the container's, memory. */
+    public Builder pinnedBudget(long bytes) {
+      opening.pinnedBudget = notNegative("pinnedBudget", bytes);
+      return this;
+    }
+
+    /**
+     * Caps managed memory. Whatever the budget, it also stays within what the card has free, unless
+     * {@link #allowOversubscription} says otherwise.
+     */
+    public Builder managedBudget(long bytes) {
+      opening.managedBudget = notNegative("managedBudget", bytes);
+      return this;
+    }
+
+    /** Caps device memory. The default is the size of the card's memory. */
+    public Builder deviceBudget(long bytes) {
+      opening.deviceBudget = notNegative("deviceBudget", bytes);
+      return this;
+    }
+
+    /**
+     * Lets managed memory exceed what the card has free. The driver then evicts pages, which is
+     * slow and can stall the card for every process that uses it.
+     */
+    public Builder allowOversubscription(boolean allow) {
+      opening.oversubscription = allow;
+      return this;
+    }
+
+    /** Chooses the card to pose as, if the backend turns out to be the simulator. */
+    public Builder simulatedCard(SimulatedCard card) {
+      opening.simulatedCard = Objects.requireNonNull(card, "card");
+      return this;
+    }
+
+    /**
+     * Opens on the backend and card of {@code other}, whatever else is chosen. Without this, each
+     * simulated {@code Gpu} is a card of its own.
+     */
+    public Builder sameCardAs(Gpu other) {
+      opening.neighbour = Objects.requireNonNull(other, "other");
+      return this;
+    }
+
+    /** Opens a {@code Gpu}, and throws as {@link Gpu#open()} does. */
+    public Gpu open() {
+      return opening.open();
+    }
+
+    private static long notNegative(String name, long value) {
+      if (value < 0) {
+        throw new IllegalArgumentException(name + " is " + value + ", but must be 0 or more.");
+      }
+      return value;
+    }
+  }
+}

@@ -1,0 +1,175 @@
+package dev.unibuf;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** A span that the host can reach. */
+class HostSpan extends Span implements HostRegion {
+  HostSpan(Allocation allocation, long offset, long size) {
+    super(allocation, offset, size);
+  }
+
+  @Override
+  public HostRegion slice(long offset, long bytes) {
+    return part(offset, bytes);
+  }
+
+  HostSpan part(long offset, long bytes) {
+    return new HostSpan(allocation, startOf(offset, bytes), bytes);
+  }
+
+  @Override
+  public ByteBuffer asByteBuffer() {
+    return allocation.buffers().open(this);
+  }
+
+  @Override
+  public HostView read() {
+    return HostView.open(this, Way.READ, Waiter.FOREVER);
+  }
+
+  @Override
+  public HostView read(Duration timeout) {
+    return HostView.open(this, Way.READ, Waiter.nanos(timeout));
+  }
+
+  @Override
+  public HostView write() {
+    return HostView.open(this, Way.WRITE, Waiter.FOREVER);
+  }
+
+  @Override
+  public HostView write(Duration timeout) {
+    return HostView.open(this, Way.WRITE, Waiter.nanos(timeout));
+  }
+
+  @Override
+  public HostView readShared() {
+    return HostView.open(this, Way.READ_SHARED, Waiter.FOREVER);
+  }
+
+  @Override
+  public HostView readShared(Duration timeout) {
+    return HostView.open(this, Way.READ_SHARED, Waiter.nanos(timeout));
+  }
+
+  @Override
+  public HostView writeShared() {
+    return HostView.open(this, Way.WRITE_SHARED, Waiter.FOREVER);
+  }
+
+  @Override
+  public HostView writeShared(Duration timeout) {
+    return HostView.open(this, Way.WRITE_SHARED, Waiter.nanos(timeout));
+  }
+
+  @Override
+  public Optional<HostView> tryRead() {
+    return HostView.tryOpen(this, Way.TRY_READ);
+  }
+
+  @Override
+  public Optional<HostView> tryWrite() {
+    return HostView.tryOpen(this, Way.TRY_WRITE);
+  }
+
+  @Override
+  public Optional<String> lastRevocation() {
+    return allocation.buffers().lastRevocation(offset, size);
+  }
+
+  @Override
+  public byte getByte(long offset) {
+    return get(offset, Byte.BYTES, ByteBuffer::get);
+  }
+
+  @Override
+  public void setByte(long offset, byte value) {
+    set(offset, Byte.BYTES, bytes -> bytes.put(value));
+  }
+
+  @Override
+  public short getShort(long offset) {
+    return get(offset, Short.BYTES, ByteBuffer::getShort);
+  }
+
+  @Override
+  public void setShort(long offset, short value) {
+    set(offset, Short.BYTES, bytes -> bytes.putShort(value));
+  }
+
+  @Override
+  public char getChar(long offset) {
+    return get(offset, Character.BYTES, ByteBuffer::getChar);
+  }
+
+  @Override
+  public void setChar(long offset, char value) {
+    set(offset, Character.BYTES, bytes -> bytes.putChar(value));
+  }
+
+  @Override
+  public int getInt(long offset) {
+    return get(offset, Integer.BYTES, ByteBuffer::getInt);
+  }
+
+  @Override
+  public void setInt(long offset, int value) {
+    set(offset, Integer.BYTES, bytes -> bytes.putInt(value));
+  }
+
+  @Override
+  public long getLong(long offset) {
+    return get(offset, Long.BYTES, ByteBuffer::getLong);
+  }
+
+  @Override
+  public void setLong(long offset, long value) {
+    set(offset, Long.BYTES, bytes -> bytes.putLong(value));
+  }
+
+  @Override
+  public float getFloat(long offset) {
+    return get(offset, Float.BYTES, ByteBuffer::getFloat);
+  }
+
+  @Override
+  public void setFloat(long offset, float value) {
+    set(offset, Float.BYTES, bytes -> bytes.putFloat(value));
+  }
+
+  @Override
+  public double getDouble(long offset) {
+    return get(offset, Double.BYTES, ByteBuffer::getDouble);
+  }
+
+  @Override
+  public void setDouble(long offset, double value) {
+    set(offset, Double.BYTES, bytes -> bytes.putDouble(value));
+  }
+
+  private <T> T get(long offset, int bytes, Function<ByteBuffer, T> getter) {
+    try (HostView view = part(offset, bytes).read()) {
+      return getter.apply(view.bytes());
+    }
+  }
+
+  private void set(long offset, int bytes, Consumer<ByteBuffer> setter) {
+    try (HostView view = part(offset, bytes).write()) {
+      setter.accept(view.bytes());
+    }
+  }
+
+  /** Refuses a span that no buffer can cover. */
+  void checkFitsOneBuffer(Way way) {
+    if (size > Scope.LARGEST_BUFFER) {
+      throw new UnsupportedFeatureException(
+          ("%s cannot cover all %d bytes of %s: a ByteBuffer holds just under 2 GiB (%d bytes)."
+                  + " Take a slice(offset, bytes) first.")
+              .formatted(way.call, size, this, Scope.LARGEST_BUFFER));
+    }
+  }
+}

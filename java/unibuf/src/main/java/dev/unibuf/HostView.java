@@ -1,0 +1,156 @@
+package dev.unibuf;
+
+import java.lang.ref.Reference;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The host's turn on a region. While it is open, conflicting GPU work and conflicting views get
+ * {@link AccessConflictException}. Once it is closed, its buffers and all that was derived from
+ * them throw {@link IllegalStateException}.
+ *
+ * <p>Each accessor returns the same buffer every time: direct, in native byte order, over the whole
+ * view, and read-only for a read view. Unless the view is shared, only the thread that opened it
+ * may use or close it.
+ */
+public final class HostView implements AutoCloseable {
+  private static final int TYPES = 7;
+
+  private final HostSpan span;
+  private final Way way;
+  private final Scope scope;
+  private final ViewWatch watch;
+  private final @Nullable Buffer[] buffers = new Buffer[TYPES];
+
+  private HostView(HostSpan span, Way way, long claim) {
+    this.span = span;
+    this.way = way;
+    this.scope = new Scope(span, way.shared, way.writes);
+    this.watch = new ViewWatch(scope, span, claim, way.shared ? null : Thread.currentThread());
+  }
+
+  static HostView open(HostSpan span, Way way, long timeoutNanos) {
+    return settle(span, way, claim(span, way), timeoutNanos);
+  }
+
+  static Optional<HostView> tryOpen(HostSpan span, Way way) {
+    long opened = claim(span, way);
+    return opened == 0 ? Optional.empty() : Optional.of(settle(span, way, opened, Waiter.FOREVER));
+  }
+
+  private static long claim(HostSpan span, Way way) {
+    span.checkFitsOneBuffer(way);
+    return Calls.make(span.allocation.gpu, ticket -> Claims.open(span, way));
+  }
+
+  private static HostView settle(HostSpan span, Way way, long opened, long timeoutNanos) {
+    try {
+      Claims.settle(span, way, opened, timeoutNanos);
+      return new HostView(span, way, Claims.id(opened));
+    } catch (RuntimeException | Error e) {
+      Claims.end(span.allocation.handle, span.offset, span.size, Claims.id(opened));
+      throw e;
+    } finally {
+      Reference.reachabilityFence(span);
+    }
+  }
+
+  /** Returns the view as bytes. */
+  public ByteBuffer bytes() {
+    return (ByteBuffer) buffer(0, whole -> whole.duplicate().order(ByteOrder.nativeOrder()));
+  }
+
+  /** Returns the view as {@code short} values, less any bytes left over at its end. */
+  public ShortBuffer shorts() {
+    return (ShortBuffer) buffer(1, ByteBuffer::asShortBuffer);
+  }
+
+  /** Returns the view as {@code char} values, less any bytes left over at its end. */
+  public CharBuffer chars() {
+    return (CharBuffer) buffer(2, ByteBuffer::asCharBuffer);
+  }
+
+  /** Returns the view as {@code int} values, less any bytes left over at its end. */
+  public IntBuffer ints() {
+    return (IntBuffer) buffer(3, ByteBuffer::asIntBuffer);
+  }
+
+  /** Returns the view as {@code long} values, less any bytes left over at its end. */
+  public LongBuffer longs() {
+    return (LongBuffer) buffer(4, ByteBuffer::asLongBuffer);
+  }
+
+  /** Returns the view as {@code float} values, less any bytes left over at its end. */
+  public FloatBuffer floats() {
+    return (FloatBuffer) buffer(5, ByteBuffer::asFloatBuffer);
+  }
+
+  /** Returns the view as {@code double} values, less any bytes left over at its end. */
+  public DoubleBuffer doubles() {
+    return (DoubleBuffer) buffer(6, ByteBuffer::asDoubleBuffer);
+  }
+
+  private Buffer buffer(int type, Function<ByteBuffer, Buffer> derive) {
+    if (!way.shared) {
+      return cached(type, derive);
+    }
+    synchronized (buffers) {
+      return cached(type, derive);
+    }
+  }
+
+  private Buffer cached(int type, Function<ByteBuffer, Buffer> derive) {
+    checkThread("used");
+    if (scope.isClosed()) {
+      throw new IllegalStateException(this + " is closed: open another view.");
+    }
+    Buffer buffer = buffers[type];
+    if (buffer == null) {
+      buffer = derive.apply(scope.buffer);
+      buffers[type] = buffer;
+    }
+    return buffer;
+  }
+
+  private void checkThread(String action) {
+    Thread owner = watch.thread;
+    if (owner != null && !owner.equals(Thread.currentThread())) {
+      throw new IllegalStateException(
+          ("%s belongs to thread \"%s\", and cannot be %s by thread \"%s\". Open it with"
+                  + " readShared() or writeShared() to hand it to other threads.")
+              .formatted(this, owner.getName(), action, Thread.currentThread().getName()));
+    }
+  }
+
+  /**
+   * Ends the host's turn, and revokes the view's buffers. It does nothing the second time.
+   *
+   * @throws IllegalStateException if the view belongs to another thread
+   * @throws AccessConflictException if a channel is in the middle of I/O on a shared view's buffer;
+   *     the view then stays open
+   */
+  @Override
+  public void close() {
+    if (!scope.isClosed()) {
+      checkThread("closed");
+      scope.close(way.shared ? "HostView.close()" : "close()");
+      watch.end();
+    }
+    Reference.reachabilityFence(this);
+  }
+
+  @Override
+  public String toString() {
+    return "the " + way.call + " view of " + span;
+  }
+}

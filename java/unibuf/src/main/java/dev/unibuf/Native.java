@@ -1,0 +1,143 @@
+package dev.unibuf;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The bridge to {@code rust/jni}. Objects are named by handles, which the ledger checks. A method
+ * that returns {@code long} and may meet an obstacle is called through {@link Calls}.
+ */
+final class Native {
+  static final int DRIVER = 0;
+  static final int CUBLAS = 1;
+  static final int NVRTC = 2;
+
+  private Native() {}
+
+  /** Makes the exception for a native error. {@code kind} is its {@code ErrorKind}. */
+  static RuntimeException failure(int kind, String message) {
+    return switch (kind) {
+      case 0 -> new IllegalArgumentException(message);
+      case 1 -> new IndexOutOfBoundsException(message);
+      case 2 -> new IllegalStateException(message);
+      case 3 -> new AccessConflictException(message);
+      case 4 -> new AttachException(message);
+      case 5 -> new GpuOutOfMemoryException(message);
+      case 6 -> new UnsupportedFeatureException(message);
+      case 7, 8 -> new GpuUnavailableException(message);
+      case 9 -> new DeviceLostException(message);
+      case 10 -> new KernelException(message);
+      default -> new GpuException(message);
+    };
+  }
+
+  // cards.rs
+
+  static native void setLibraryPaths(
+      @Nullable String driver, @Nullable String cublas, @Nullable String nvrtc);
+
+  static native String findLibrary(int library);
+
+  /** Returns one line of {@link #capabilities} for each device. */
+  static native String cudaDevices();
+
+  /** Returns null unless there is no driver or no device. */
+  static native @Nullable String whyCudaIsAbsent();
+
+  static native long openCuda(int device, long[] budgets);
+
+  static native long openSimulator(long[] card, int device, long[] budgets);
+
+  static native long openBeside(long gpu, long[] budgets);
+
+  static native String capabilities(long gpu);
+
+  // gpu.rs
+
+  static native long[] stats(long gpu);
+
+  static native String describe(long gpu);
+
+  /** Returns a wait. */
+  static native long trim(long gpu);
+
+  /** Returns a wait. */
+  static native long closeStreams(long gpu);
+
+  static native long closeEntries(long gpu);
+
+  /** Returns a wait. */
+  static native long finishClosing(long gpu);
+
+  // memory.rs
+
+  static native long allocate(long gpu, int flags, long bytes, @Nullable String label);
+
+  static native long closeEntry(long entry);
+
+  /** Returns how to name the entry in a leak report, if it was still open. */
+  static native @Nullable String reclaimEntry(long entry);
+
+  static native String subjectOf(long entry);
+
+  static native long hostAddress(long memory);
+
+  /** Returns the claim's id shifted left by one, plus 1 if it is settled; or 0 if not ready. */
+  static native long openClaim(long memory, long offset, long size, int flags, long thread);
+
+  static native long settleClaim(long memory, long offset, long size, long claim);
+
+  /** Returns whether {@link #revert} is due. */
+  static native boolean endClaim(long memory, long offset, long size, long claim);
+
+  static native long revert(long memory, long ticket);
+
+  static native long[] attachStatus(long memory);
+
+  // obstacles.rs
+
+  /** Returns each buffer's memory, offset, size and claim. */
+  static native long[] buffersToRevoke(long ticket);
+
+  static native String causeOfRevocation(long ticket);
+
+  static native void cancelReservation(long ticket);
+
+  static native boolean pollWait(long wait, long spinNanos);
+
+  static native long scalarOf(long wait);
+
+  static native void endWait(long wait);
+
+  // streams.rs
+
+  static native long newStream(long gpu, @Nullable String label);
+
+  static native String streamLabel(long stream);
+
+  /** Returns 1 if the stream was open. */
+  static native long closeStream(long stream, long ticket);
+
+  /** Returns a wait. */
+  static native long workSoFar(long stream);
+
+  static native long attach(long stream, long memory, int to, long ticket);
+
+  static native long copy(long stream, long[] words, long ticket);
+
+  // blas.rs
+
+  /** Returns a wait with a scalar, if the routine's result goes to the host. */
+  static native long blas(long stream, long[] words, long ticket);
+
+  // simulator.rs
+
+  static native long pause(long gpu, long stream);
+
+  static native void resume(long gpu, long pause);
+
+  static native void failCall(long gpu, int call, long after);
+
+  static native boolean isFailurePending(long gpu);
+
+  static native void faultNextWork(long gpu);
+}

@@ -1,0 +1,72 @@
+package dev.unibuf;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Locale;
+
+/** Loads the native library out of the jar. */
+final class NativeLibrary {
+  private static boolean loaded;
+
+  private NativeLibrary() {}
+
+  /** Returns this platform as the jar's folders name it, such as {@code linux-x86_64}. */
+  static String platform() {
+    String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).replaceFirst(" .*", "");
+    String processor = System.getProperty("os.arch");
+    return (system.equals("mac") ? "macos" : system)
+        + "-"
+        + (processor.equals("amd64") ? "x86_64" : processor);
+  }
+
+  /** Loads the library if need be, and tells it where the user keeps CUDA's. */
+  static synchronized void load() {
+    if (!loaded) {
+      unpackAndLoad();
+      loaded = true;
+    }
+    Native.setLibraryPaths(
+        Setting.DRIVER_PATH.text().orElse(null),
+        Setting.CUBLAS_PATH.text().orElse(null),
+        Setting.NVRTC_PATH.text().orElse(null));
+  }
+
+  /**
+   * Each load has a new folder that only this user can enter. So JVMs that start together do not
+   * collide, and each class loader gets a copy of its own, as the JVM demands.
+   */
+  private static void unpackAndLoad() {
+    String name = System.mapLibraryName("unibuf");
+    String parent = Setting.TMPDIR.text().orElse(System.getProperty("java.io.tmpdir"));
+    try (InputStream library =
+        NativeLibrary.class.getResourceAsStream("native/" + platform() + "/" + name)) {
+      if (library == null) {
+        throw new GpuUnavailableException(
+            ("this unibuf jar has no native library for %s. Build the jar on this platform with"
+                    + " \"mvn -DskipTests package\".")
+                .formatted(platform()));
+      }
+      Path folder = Files.createTempDirectory(Path.of(parent).toAbsolutePath(), "unibuf-");
+      Path file = folder.resolve(name);
+      try {
+        Files.copy(library, file);
+        System.load(file.toString());
+      } finally {
+        // Windows refuses to delete a loaded library, so failing to is no error.
+        file.toFile().delete();
+        folder.toFile().delete();
+      }
+    } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
+      throw new GpuUnavailableException(
+          ("cannot unpack and load unibuf's native library in %s: %s. Set %s (or %s) to a folder"
+                  + " that exists, is writable and is not mounted noexec.")
+              .formatted(parent, e, Setting.TMPDIR.property(), Setting.TMPDIR.variable()));
+    } catch (IllegalCallerException e) {
+      throw new GpuUnavailableException(
+          "this JVM denies unibuf native access. Add this to java: " + ForeignApi.flags());
+    }
+  }
+}

@@ -1,0 +1,100 @@
+package dev.unibuf;
+
+import java.lang.System.Logger.Level;
+import java.lang.ref.ReferenceQueue;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reclaims and reports what was never closed, on a daemon thread that lives while anything is open.
+ */
+final class Reclaimer {
+  static final ReferenceQueue<Object> QUEUE = new ReferenceQueue<>();
+  static final Watches OWNERS = new Watches();
+  static final Watches VIEWS = new Watches();
+
+  private static final long ROUND_MILLIS = 1000;
+
+  /** Held while a watch runs, so that {@link #collect()} returns only after all have. */
+  private static final ReentrantLock RECLAIMING = new ReentrantLock();
+
+  private static boolean running;
+
+  private Reclaimer() {}
+
+  /** Called once a new {@code Gpu} is watched. Nothing else is watched without an open one. */
+  static synchronized void start() {
+    if (!running) {
+      Daemons.newThread("unibuf-reclaimer", Reclaimer::run).start();
+      running = true;
+    }
+  }
+
+  private static synchronized boolean isNeeded() {
+    running = !(OWNERS.isEmpty() && VIEWS.isEmpty());
+    return running;
+  }
+
+  private static void run() {
+    long lastRound = System.nanoTime();
+    while (true) {
+      try {
+        if (QUEUE.remove(ROUND_MILLIS) instanceof Watch watch) {
+          reclaim(watch);
+        }
+        if ((System.nanoTime() - lastRound) / 1_000_000 >= ROUND_MILLIS) {
+          lastRound = System.nanoTime();
+          ViewWatch.endThoseOfDeadThreads();
+          if (!isNeeded()) {
+            return;
+          }
+        }
+      } catch (InterruptedException | OutOfMemoryError e) {
+        // Neither is a reason to leave native memory unwatched.
+      }
+    }
+  }
+
+  /** Has the garbage collector look for forgotten memory, and reclaims what it finds. */
+  static void collect() {
+    System.gc();
+    reclaimAll(VIEWS, watch -> watch.refersTo(null));
+    reclaimAll(OWNERS, watch -> watch.refersTo(null));
+    ViewWatch.endThoseOfDeadThreads();
+    RECLAIMING.lock();
+    RECLAIMING.unlock();
+  }
+
+  /** Returns whether any watch was {@code due}. */
+  static boolean reclaimAll(Watches watches, Predicate<Watch> due) {
+    List<Watch> found = watches.select(due);
+    found.forEach(Reclaimer::reclaim);
+    return !found.isEmpty();
+  }
+
+  private static void reclaim(Watch watch) {
+    RECLAIMING.lock();
+    try {
+      if (watch.cancel()) {
+        watch.reclaim();
+      }
+    } catch (RuntimeException e) {
+      Log.LOGGER.log(Level.WARNING, "could not reclaim what was never closed", e);
+    } finally {
+      RECLAIMING.unlock();
+    }
+  }
+
+  static void report(String subject, @Nullable Throwable origin) {
+    String message = subject + " was never closed, and has been reclaimed.";
+    if (origin == null) {
+      String hint =
+          " Use try-with-resources. -Dunibuf.trace=true shows where memory was allocated.";
+      Log.LOGGER.log(Level.WARNING, message + hint);
+    } else {
+      Log.LOGGER.log(Level.WARNING, message, origin);
+    }
+  }
+}

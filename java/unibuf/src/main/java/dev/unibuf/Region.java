@@ -1,0 +1,19 @@
+package dev.unibuf;
+
+/**
+ * Bytes that the GPU can use: an allocation, or a slice of one. Only unibuf implements this, and
+ * later versions may add kinds of memory and methods.
+ */
+public interface Region {
+  /** Returns the region's size. It answers after the memory is closed too. */
+  long byteSize();
+
+  /**
+   * Returns a part of this region, over the same memory. A slice needs no closing, and keeps its
+   * memory reachable. Uses of slices that do not overlap never conflict.
+   *
+   * @throws IndexOutOfBoundsException if the part does not lie within this region
+   * @throws IllegalArgumentException if {@code bytes} is zero
+   */
+  Region slice(long offset, long bytes);
+}

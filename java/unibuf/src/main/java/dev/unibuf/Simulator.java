@@ -1,0 +1,115 @@
+package dev.unibuf;
+
+import java.time.Duration;
+import java.util.Objects;
+
+/**
+ * The controls of a simulated card, for tests. The simulator is a real backend: each stream runs on
+ * another thread, and BLAS gives true results. It does not run GPU code.
+ *
+ * <pre>{@code
+ * try (Simulator.Pause pause = gpu.simulator().pause()) {
+ *   gpu.stream().copy(source, target);
+ *   assertTrue(target.tryRead().isEmpty());
+ * }
+ * }</pre>
+ */
+public final class Simulator {
+  /** The calls into the driver that {@link #fail} can choose from. */
+  public enum Call {
+    /** Whichever call comes, but for the queries of a wait. */
+    ANY,
+    /** An allocation that the pool cannot serve. It fails as out of memory. */
+    ALLOCATE,
+    /** A registration. */
+    REGISTER,
+    /** Creating a stream. */
+    NEW_STREAM,
+    /** A copy. */
+    COPY,
+    /** A fill, or the zeroing of device memory. */
+    FILL,
+    /** An attach. */
+    ATTACH,
+    /** A BLAS call. */
+    BLAS,
+    /** A kernel launch. */
+    LAUNCH
+  }
+
+  private final Gpu gpu;
+
+  Simulator(Gpu gpu) {
+    this.gpu = gpu;
+  }
+
+  /**
+   * Holds back the work that any stream is given from now on, until the pause or the {@code Gpu} is
+   * closed. As on a real card, freeing memory waits for that work: {@link Gpu#trim()} does, and so
+   * does an allocation for which cached blocks must be given back.
+   */
+  public Pause pause() {
+    return new Pause(Native.pause(gpu.handle(), 0));
+  }
+
+  /** Like {@link #pause()}, for one stream. */
+  public Pause pause(GpuStream stream) {
+    return new Pause(Native.pause(gpu.handle(), stream.handleFor(gpu, "pause")));
+  }
+
+  /**
+   * Waits until at least {@code count} threads are waiting in this {@code Gpu}, for work or for
+   * budget. It takes the place of a sleep in a test.
+   *
+   * @throws IllegalStateException if they are not within {@code timeout}
+   */
+  public void awaitBlockedThreads(int count, Duration timeout) {
+    requireNotNegative("count", count);
+    Waiter waiter = new Waiter(gpu, Waiter.nanos(timeout));
+    if (!waiter.sleepUntil(() -> gpu.blockedThreads.get() >= count)) {
+      throw new IllegalStateException(
+          "expected %d blocked thread(s) within %s, but there are %d."
+              .formatted(count, timeout, gpu.blockedThreads.get()));
+    }
+  }
+
+  /** Lets {@code after} such calls pass, and then makes one fail. The card stays usable. */
+  public void fail(Call call, long after) {
+    requireNotNegative("after", after);
+    Native.failCall(gpu.handle(), Objects.requireNonNull(call, "call").ordinal(), after);
+  }
+
+  /** Returns whether a failure asked for with {@link #fail} has yet to happen. */
+  public boolean isFailurePending() {
+    return Native.isFailurePending(gpu.handle());
+  }
+
+  /**
+   * Makes the next work that is queued fault when it runs, with its output half written. The card
+   * is then lost: see {@link DeviceLostException}.
+   */
+  public void faultNextWork() {
+    Native.faultNextWork(gpu.handle());
+  }
+
+  private static void requireNotNegative(String name, long value) {
+    if (value < 0) {
+      throw new IllegalArgumentException(name + " is " + value + ", but must be 0 or more.");
+    }
+  }
+
+  /** Work queues up until this is closed. Pauses nest. */
+  public final class Pause implements AutoCloseable {
+    private final long id;
+
+    private Pause(long id) {
+      this.id = id;
+    }
+
+    /** Lets the work go. It does nothing the second time, or once the {@code Gpu} is closed. */
+    @Override
+    public void close() {
+      Native.resume(gpu.uncheckedHandle(), id);
+    }
+  }
+}

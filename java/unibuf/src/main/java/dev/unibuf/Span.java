@@ -1,0 +1,58 @@
+package dev.unibuf;
+
+import java.util.Objects;
+
+/** A range of one allocation: what every {@link Region} is. */
+class Span implements Region {
+  final Allocation allocation;
+  final long offset;
+  final long size;
+
+  Span(Allocation allocation, long offset, long size) {
+    this.allocation = allocation;
+    this.offset = offset;
+    this.size = size;
+  }
+
+  /** Returns the span behind the argument called {@code name}. */
+  static Span of(Region region, String name) {
+    if (Objects.requireNonNull(region, name) instanceof Span span) {
+      return span;
+    }
+    throw new IllegalArgumentException(
+        "%s is a %s, which is not unibuf's: pass memory from a Gpu, or a slice of it."
+            .formatted(name, region.getClass().getName()));
+  }
+
+  @Override
+  public long byteSize() {
+    return size;
+  }
+
+  @Override
+  public Region slice(long offset, long bytes) {
+    return new Span(allocation, startOf(offset, bytes), bytes);
+  }
+
+  /** Checks a part of this span, and returns where it starts in the allocation. */
+  final long startOf(long offset, long bytes) {
+    allocation.handleFor("this call");
+    if (offset < 0 || bytes < 0 || bytes > size - offset) {
+      throw new IndexOutOfBoundsException(
+          "%d bytes at offset %d do not lie within %s: offset and end must be from 0 to %d."
+              .formatted(bytes, offset, this, size));
+    }
+    if (bytes == 0) {
+      throw new IllegalArgumentException(
+          "cannot take a slice of 0 bytes of " + this + ": a region has at least 1 byte.");
+    }
+    return this.offset + offset;
+  }
+
+  @Override
+  public String toString() {
+    return size == allocation.size
+        ? allocation.toString()
+        : "bytes [" + offset + ", " + (offset + size) + ") of " + allocation;
+  }
+}

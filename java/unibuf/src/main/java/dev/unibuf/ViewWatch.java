@@ -1,0 +1,45 @@
+package dev.unibuf;
+
+import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
+
+/** Ends a view's claim: when it is closed, is unreachable, or belongs to a thread that has died. */
+final class ViewWatch extends Watch {
+  /** The only thread that can touch the view's bytes, unless the view is shared. */
+  final @Nullable Thread thread;
+
+  private final long memory;
+  private final long offset;
+  private final long size;
+  private final long claim;
+
+  ViewWatch(Scope scope, HostSpan span, long claim, @Nullable Thread thread) {
+    super(scope, Reclaimer.VIEWS);
+    this.memory = span.allocation.handle;
+    this.offset = span.offset;
+    this.size = span.size;
+    this.claim = claim;
+    this.thread = thread;
+    Reference.reachabilityFence(scope);
+  }
+
+  void end() {
+    if (cancel()) {
+      Claims.end(memory, offset, size, claim);
+    }
+  }
+
+  @Override
+  void reclaim() {
+    String subject = Native.subjectOf(memory);
+    Claims.end(memory, offset, size, claim);
+    Reclaimer.report("a view of " + subject, null);
+  }
+
+  /** Returns whether there were any. */
+  static boolean endThoseOfDeadThreads() {
+    return Reclaimer.reclaimAll(
+        Reclaimer.VIEWS,
+        watch -> watch instanceof ViewWatch view && view.thread != null && !view.thread.isAlive());
+  }
+}

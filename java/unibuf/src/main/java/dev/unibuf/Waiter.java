@@ -1,0 +1,159 @@
+package dev.unibuf;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call's waiting. It polls, because a thread blocked in the driver could not time out, be
+ * interrupted or let its carrier go. It spins at first, as waking from a sleep takes some 60 µs,
+ * and then sleeps for a small share of the time that it has waited.
+ */
+final class Waiter {
+  static final long FOREVER = Long.MAX_VALUE;
+
+  private static final long SPIN_SLICE_NANOS = 50_000;
+  private static final long SPIN_NANOS = 3_000_000;
+  private static final long LONGEST_SLEEP_NANOS = 1_000_000;
+  private static final int SLEEP_SHARE = 64;
+  private static final int YIELDS = 16;
+  private static final MethodHandle IS_VIRTUAL = isVirtualHandle();
+
+  private final @Nullable Gpu gpu;
+  private final long timeoutNanos;
+  private final boolean interruptible;
+  private final long start = System.nanoTime();
+  private int givenWay;
+
+  Waiter(Gpu gpu, long timeoutNanos) {
+    this(gpu, timeoutNanos, true);
+  }
+
+  private Waiter(@Nullable Gpu gpu, long timeoutNanos, boolean interruptible) {
+    this.gpu = gpu;
+    this.timeoutNanos = timeoutNanos;
+    this.interruptible = interruptible;
+  }
+
+  static Waiter uninterruptible(@Nullable Gpu gpu) {
+    return new Waiter(gpu, FOREVER, false);
+  }
+
+  /** Checks a user's timeout. One too long to count is for ever. */
+  static long nanos(Duration timeout) {
+    if (Objects.requireNonNull(timeout, "timeout").isNegative()) {
+      throw new IllegalArgumentException("the timeout " + timeout + " is negative: use 0 or more.");
+    }
+    return TimeUnit.NANOSECONDS.convert(timeout);
+  }
+
+  long elapsedNanos() {
+    return System.nanoTime() - start;
+  }
+
+  long remainingNanos() {
+    return timeoutNanos - elapsedNanos();
+  }
+
+  /** Waits for a native wait and ends it. Returns false if time ran out first. */
+  boolean await(long wait) {
+    try {
+      return poll(wait);
+    } finally {
+      Native.endWait(wait);
+    }
+  }
+
+  /** Like {@link #await}, but leaves the wait to the caller to end. */
+  boolean poll(long wait) {
+    return Native.pollWait(wait, Math.min(timeoutNanos, SPIN_SLICE_NANOS))
+        || blocked(() -> spin(wait) || sleepUntil(() -> Native.pollWait(wait, 0)));
+  }
+
+  private boolean spin(long wait) {
+    long limit = isVirtual() ? 0 : Math.min(timeoutNanos, SPIN_NANOS);
+    while (elapsedNanos() < limit && !Thread.currentThread().isInterrupted()) {
+      if (Native.pollWait(wait, SPIN_SLICE_NANOS)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Runs a wait, during which {@link Simulator#awaitBlockedThreads} counts this thread. */
+  boolean blocked(BooleanSupplier wait) {
+    if (gpu == null) {
+      return wait.getAsBoolean();
+    }
+    gpu.blockedThreads.incrementAndGet();
+    try {
+      return wait.getAsBoolean();
+    } finally {
+      gpu.blockedThreads.decrementAndGet();
+    }
+  }
+
+  /** Returns false if time ran out before {@code done} held. */
+  boolean sleepUntil(BooleanSupplier done) {
+    while (!done.getAsBoolean()) {
+      if (remainingNanos() <= 0) {
+        return false;
+      }
+      sleep(remainingNanos());
+    }
+    return true;
+  }
+
+  /** Lets another thread finish a step that is bounded, and so is not held to the timeout. */
+  void giveWay() {
+    if (++givenWay <= YIELDS) {
+      Thread.yield();
+    } else {
+      sleep(FOREVER);
+    }
+  }
+
+  private void sleep(long mostNanos) {
+    boolean interrupted = Thread.interrupted();
+    if (!(interrupted && interruptible)) {
+      long share = Math.min(1 + elapsedNanos() / SLEEP_SHARE, LONGEST_SLEEP_NANOS);
+      LockSupport.parkNanos(Math.min(share, mostNanos));
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+      if (interruptible) {
+        throw interruption();
+      }
+    }
+  }
+
+  static GpuInterruptedException interruption() {
+    return new GpuInterruptedException(
+        "thread \"%s\" was interrupted while it waited for the GPU. Work already queued goes on."
+            .formatted(Thread.currentThread().getName()));
+  }
+
+  private static boolean isVirtual() {
+    try {
+      return (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
+    } catch (Throwable e) {
+      throw new LinkageError("Thread.isVirtual() failed", e);
+    }
+  }
+
+  private static MethodHandle isVirtualHandle() {
+    try {
+      return MethodHandles.publicLookup()
+          .findVirtual(Thread.class, "isVirtual", MethodType.methodType(boolean.class));
+    } catch (ReflectiveOperationException beforeJdk21) {
+      return MethodHandles.dropArguments(
+          MethodHandles.constant(boolean.class, false), 0, Thread.class);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.unibuf;
+
+import java.lang.ref.PhantomReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to do if an object is forgotten before it is closed. It stands in for {@link
+ * java.lang.ref.Cleaner}, whose one lock all threads would meet at on every allocation and view.
+ */
+abstract class Watch extends PhantomReference<Object> {
+  final Watches.Lane lane;
+  @Nullable Watch previous;
+  @Nullable Watch next;
+
+  /** The subclass's constructor must keep {@code watched} reachable until it has set its fields. */
+  Watch(Object watched, Watches list) {
+    super(watched, Reclaimer.QUEUE);
+    lane = list.currentLane();
+    lane.add(this);
+  }
+
+  /** Stops watching. Exactly one caller gets true. */
+  final boolean cancel() {
+    return lane.remove(this);
+  }
+
+  /** Releases what the forgotten object held. It must not wait for the GPU. */
+  abstract void reclaim();
+}

@@ -1,0 +1,98 @@
+package dev.unibuf;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps watches reachable, in lanes so that threads do not meet. */
+final class Watches {
+  private static final int LANES = 64;
+
+  private final Lane[] lanes = Stream.generate(Lane::new).limit(LANES).toArray(Lane[]::new);
+
+  Lane currentLane() {
+    return lanes[(int) Thread.currentThread().getId() & (LANES - 1)];
+  }
+
+  List<Watch> select(Predicate<Watch> wanted) {
+    List<Watch> found = new ArrayList<>();
+    for (Lane lane : lanes) {
+      lane.select(wanted, found);
+    }
+    return found;
+  }
+
+  boolean isEmpty() {
+    return Stream.of(lanes).allMatch(Lane::isEmpty);
+  }
+
+  /**
+   * A linked list behind a spin lock, which costs a third of a monitor. Nothing blocks under it.
+   */
+  @SuppressWarnings({"serial", "UnusedVariable"})
+  static final class Lane extends AtomicInteger {
+    private @Nullable Watch first;
+
+    // Keeps neighbouring lanes off this one's cache lines.
+    private long p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13;
+
+    void add(Watch watch) {
+      lock();
+      watch.next = first;
+      if (first != null) {
+        first.previous = watch;
+      }
+      first = watch;
+      setRelease(0);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    boolean remove(Watch watch) {
+      lock();
+      Watch previous = watch.previous;
+      Watch next = watch.next;
+      boolean listed = previous != null || first == watch;
+      if (previous != null) {
+        previous.next = next;
+      } else if (listed) {
+        first = next;
+      }
+      if (next != null) {
+        next.previous = previous;
+      }
+      watch.previous = null;
+      watch.next = null;
+      setRelease(0);
+      return listed;
+    }
+
+    private boolean isEmpty() {
+      lock();
+      boolean empty = first == null;
+      setRelease(0);
+      return empty;
+    }
+
+    private void select(Predicate<Watch> wanted, List<Watch> found) {
+      lock();
+      try {
+        for (Watch watch = first; watch != null; watch = watch.next) {
+          if (wanted.test(watch)) {
+            found.add(watch);
+          }
+        }
+      } finally {
+        setRelease(0);
+      }
+    }
+
+    private void lock() {
+      while (!compareAndSet(0, 1)) {
+        Thread.yield();
+      }
+    }
+  }
+}

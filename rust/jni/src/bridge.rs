@@ -1,0 +1,159 @@
+//! The one way in from Java. Every error and panic leaves as an exception.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use jni::objects::{JClass, JLongArray, JString, JThrowable, JValue};
+use jni::sys::jlong;
+use jni::{Env, EnvUnowned, jni_sig, jni_str};
+use unibuf_core::{Bytes, Error, Handle, Obstacle, Outcome, Region, error};
+
+/// Why a native method gives no result.
+pub enum Failure {
+    Core(Error),
+    Jni(jni::errors::Error),
+}
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Core(error)
+    }
+}
+
+impl From<jni::errors::Error> for Failure {
+    fn from(error: jni::errors::Error) -> Self {
+        Self::Jni(error)
+    }
+}
+
+/// Runs a method that needs nothing from the JVM unless it fails, which saves some 70 ns.
+#[inline]
+pub fn bare<'a, T: Default>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+    body: impl FnOnce() -> Result<T>,
+) -> T {
+    lazy(env, class, |_| body())
+}
+
+/// Runs a method that reads or makes Java objects.
+pub fn with_env<'a, T: Default>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+    body: impl FnOnce(&mut Env<'a>) -> Result<T>,
+) -> T {
+    lazy(env, class, |env| env.enter(body))
+}
+
+/// Runs a method that only sometimes needs the JVM.
+#[inline]
+pub fn lazy<'a, T: Default>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+    body: impl FnOnce(&mut LazyEnv<'a>) -> Result<T>,
+) -> T {
+    let mut env = LazyEnv(env);
+    let failure = match catch_unwind(AssertUnwindSafe(|| body(&mut env))) {
+        Ok(Ok(value)) => return value,
+        Ok(Err(failure)) => failure,
+        Err(panic) => Failure::Core(from_panic(&*panic)),
+    };
+    throw(env, &class, failure);
+    T::default()
+}
+
+pub struct LazyEnv<'a>(EnvUnowned<'a>);
+
+impl<'a> LazyEnv<'a> {
+    pub fn enter<T>(&mut self, body: impl FnOnce(&mut Env<'a>) -> Result<T>) -> Result<T> {
+        match self.0.with_env(body).into_outcome() {
+            jni::Outcome::Ok(value) => Ok(value),
+            jni::Outcome::Err(failure) => Err(failure),
+            jni::Outcome::Panic(panic) => Err(from_panic(&*panic).into()),
+        }
+    }
+}
+
+fn from_panic(panic: &(dyn Any + Send)) -> Error {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    error!(Driver, "unibuf has a bug, please report it: native code panicked: {text}")
+}
+
+#[cold]
+fn throw<'a>(mut env: LazyEnv<'a>, class: &JClass<'a>, failure: Failure) {
+    let error = match failure {
+        Failure::Core(error) => error,
+        Failure::Jni(error) => error!(Driver, "a call into the JVM failed: {error}"),
+    };
+    // Success is reported as an error too. If making the exception fails, the JVM's own, such as an
+    // OutOfMemoryError, is pending instead.
+    let _ = env.enter(|env| {
+        if env.exception_check() {
+            return Ok(());
+        }
+        let message = env.new_string(error.message())?;
+        let arguments = [JValue::Int(error.kind() as i32), JValue::Object(&message)];
+        let signature = jni_sig!("(ILjava/lang/String;)Ljava/lang/RuntimeException;");
+        let exception =
+            env.call_static_method(class, jni_str!("failure"), signature, &arguments)?;
+        let exception = env.cast_local::<JThrowable>(exception.l()?)?;
+        Ok(env.throw(exception)?)
+    });
+}
+
+/// A result, or an obstacle as `dev.unibuf.Calls` reads it.
+#[inline]
+pub fn encode(outcome: Outcome<u64>) -> Result<jlong> {
+    match outcome {
+        Ok(value) => Ok(value as jlong),
+        Err(Obstacle::Refused(error)) => Err(error.into()),
+        Err(Obstacle::Busy) => Ok(-1),
+        Err(Obstacle::Wait(wait)) => Ok(-((wait.bits() << 1) as jlong)),
+        Err(Obstacle::Revoke(ticket)) => Ok(-(((ticket.bits() << 1) | 1) as jlong)),
+    }
+}
+
+/// Like [`encode`], for a call with no result.
+#[inline]
+pub fn encode_done(outcome: Outcome<()>) -> Result<jlong> {
+    encode(outcome.map(|()| 0))
+}
+
+pub fn handle<T>(bits: jlong) -> Handle<T> {
+    Handle::from_bits(bits as u64)
+}
+
+pub fn region(memory: jlong, offset: jlong, size: jlong) -> Region {
+    Region { memory: handle(memory), offset: offset as u64, size: Bytes(size as u64) }
+}
+
+/// The entry of `table` that a Java enum's ordinal names.
+pub fn pick<T: Copy>(table: &[T], ordinal: impl Into<i64>) -> Result<T> {
+    let ordinal = ordinal.into();
+    let found = usize::try_from(ordinal).ok().and_then(|ordinal| table.get(ordinal));
+    Ok(*found.ok_or_else(|| error!(Argument, "the native library knows no choice {ordinal}."))?)
+}
+
+pub fn optional_text(env: &Env<'_>, text: &JString<'_>) -> Result<Option<String>> {
+    Ok((!text.is_null()).then(|| text.try_to_string(env)).transpose()?)
+}
+
+pub fn nullable_string<'a>(
+    env: &mut Env<'a>,
+    text: Option<impl AsRef<str>>,
+) -> Result<JString<'a>> {
+    Ok(text.map(|text| env.new_string(text)).transpose()?.unwrap_or_default())
+}
+
+pub fn long_array<'a>(
+    env: &mut Env<'a>,
+    words: impl IntoIterator<Item = u64>,
+) -> Result<JLongArray<'a>> {
+    let words: Vec<_> = words.into_iter().map(|word| word as jlong).collect();
+    let array = env.new_long_array(words.len())?;
+    array.set_region(env, 0, &words)?;
+    Ok(array)
+}

@@ -1,0 +1,42 @@
+//! Reads the arguments that Java lays out in a `long[]`, in the order that it wrote them.
+
+use jni::Env;
+use jni::objects::JLongArray;
+use unibuf_core::{Handle, Region, error};
+
+use crate::bridge::{self, Result};
+
+pub struct Words(std::vec::IntoIter<i64>);
+
+impl Words {
+    pub fn read(env: &Env<'_>, array: &JLongArray<'_>) -> Result<Self> {
+        let mut words = vec![0; array.len(env)?];
+        array.get_region(env, 0, &mut words)?;
+        Ok(Self(words.into_iter()))
+    }
+
+    pub fn word(&mut self) -> Result<i64> {
+        Ok(self.0.next().ok_or_else(|| error!(Argument, "a native call has too few arguments."))?)
+    }
+
+    pub fn flag(&mut self) -> Result<bool> {
+        Ok(self.word()? != 0)
+    }
+
+    pub fn number(&mut self) -> Result<f64> {
+        Ok(f64::from_bits(self.word()? as u64))
+    }
+
+    pub fn handle<T>(&mut self) -> Result<Handle<T>> {
+        Ok(bridge::handle(self.word()?))
+    }
+
+    pub fn choice<T: Copy>(&mut self, table: &[T]) -> Result<T> {
+        bridge::pick(table, self.word()?)
+    }
+
+    pub fn region(&mut self) -> Result<Region> {
+        let memory = self.handle()?;
+        Ok(Region { memory, ..bridge::region(0, self.word()?, self.word()?) })
+    }
+}
