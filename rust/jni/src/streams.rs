@@ -2,10 +2,10 @@
 
 use jni::EnvUnowned;
 use jni::objects::{JClass, JLongArray, JString};
-use jni::sys::{jint, jlong};
+use jni::sys::jlong;
 use unibuf_core::{GpuHandle, StreamHandle};
 
-use crate::bridge::{bare, encode, encode_done, handle, optional_text, pick, with_env};
+use crate::bridge::{bare, encode, encode_done, handle, optional_text, with_env};
 use crate::memory::VISIBILITIES;
 use crate::words::Words;
 
@@ -58,14 +58,14 @@ extern "system" fn Java_dev_unibuf_Native_attach<'a>(
     env: EnvUnowned<'a>,
     class: JClass<'a>,
     stream: jlong,
-    memory: jlong,
-    to: jint,
+    words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    bare(env, class, || {
+    with_env(env, class, |env| {
+        let mut words = Words::read(env, &words)?;
         encode_done(stream_of(stream).attach(
-            handle(memory),
-            pick(&VISIBILITIES, to)?,
+            words.handle()?,
+            words.choice(&VISIBILITIES)?,
             handle(ticket),
         ))
     })

@@ -25,6 +25,7 @@ final class Allocation {
     this.kind = kind;
     this.label = label;
     this.leak = new Leak(this, handle, gpu.traceAllocation());
+    leak.start(this);
   }
 
   /** Takes charge of a new entry, or ends it if the heap has no room for that. */
@@ -76,12 +77,15 @@ final class Allocation {
   }
 
   void close() {
-    if (!closed) {
-      Calls.insist(gpu, ticket -> Native.closeEntry(handle));
-      closed = true;
-      leak.cancel();
+    try {
+      if (!closed) {
+        Calls.insist(gpu, ticket -> Native.closeEntry(handle));
+        closed = true;
+        leak.cancel();
+      }
+    } finally {
+      Reference.reachabilityFence(this);
     }
-    Reference.reachabilityFence(this);
   }
 
   @Override

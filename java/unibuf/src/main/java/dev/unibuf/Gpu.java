@@ -60,6 +60,7 @@ public final class Gpu implements AutoCloseable {
     this.capabilities = new Capabilities(Native.capabilities(handle));
     this.stream = adopt(Native.newStream(handle, "default"), false);
     this.leak = new Leak(this, handle, traceAllocation());
+    leak.start(this);
     Reclaimer.start();
   }
 
@@ -122,7 +123,7 @@ public final class Gpu implements AutoCloseable {
 
   /** Allocates managed memory with options. It waits for budget if they say so. */
   public ManagedMemory allocateManaged(long bytes, Attach visibility, AllocationOptions options) {
-    int kind = MANAGED | Objects.requireNonNull(visibility, "visibility").ordinal() << 2;
+    int kind = MANAGED | Native.code(visibility, "visibility") << 2;
     return new ManagedMemory(allocate("managed", kind, managedBudget, bytes, cacheable(options)));
   }
 

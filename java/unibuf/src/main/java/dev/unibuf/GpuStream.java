@@ -27,8 +27,8 @@ public final class GpuStream implements AutoCloseable {
     this.closeable = closeable;
     this.label = Native.streamLabel(handle);
     this.leak = new Leak(this, handle, toString());
-    if (!closeable) {
-      leak.cancel();
+    if (closeable) {
+      leak.start(this);
     }
   }
 
@@ -47,14 +47,11 @@ public final class GpuStream implements AutoCloseable {
    * stream gets there. It counts as writing all of it. Any stream may attach from any state.
    */
   public void attach(ManagedMemory memory, Attach to) {
-    Allocation allocation = Objects.requireNonNull(memory, "memory").allocation;
-    int visibility = Objects.requireNonNull(to, "to").ordinal();
-    Calls.make(
-        gpu,
-        ticket ->
-            Native.attach(handleFor("attach"), allocation.handleFor("attach"), visibility, ticket));
+    new Operation(this, "attach")
+        .object(Objects.requireNonNull(memory, "memory").allocation)
+        .word(Native.code(to, "to"))
+        .run(Native::attach);
     memory.keep(to == Attach.STREAM ? this : null);
-    Reference.reachabilityFence(this);
   }
 
   /**
@@ -99,12 +96,15 @@ public final class GpuStream implements AutoCloseable {
    */
   @Override
   public void close() {
-    if (closeable && !closed) {
-      Calls.insist(gpu, ticket -> Native.closeStream(handle, ticket));
-      closed = true;
-      leak.cancel();
+    try {
+      if (closeable && !closed) {
+        Calls.insist(gpu, ticket -> Native.closeStream(handle, ticket));
+        closed = true;
+        leak.cancel();
+      }
+    } finally {
+      Reference.reachabilityFence(this);
     }
-    Reference.reachabilityFence(this);
   }
 
   long handleFor(String call) {

@@ -37,6 +37,7 @@ public final class HostView implements AutoCloseable {
     this.way = way;
     this.scope = new Scope(span, way.shared, way.writes);
     this.watch = new ViewWatch(scope, span, claim, way.shared ? null : Thread.currentThread());
+    watch.start(scope);
   }
 
   static HostView open(HostSpan span, Way way, long timeoutNanos) {
@@ -141,12 +142,15 @@ public final class HostView implements AutoCloseable {
    */
   @Override
   public void close() {
-    if (!scope.isClosed()) {
-      checkThread("closed");
-      scope.close(way.shared ? "HostView.close()" : "close()");
-      watch.end();
+    try {
+      if (!scope.isClosed()) {
+        checkThread("closed");
+        scope.close("HostView.close()");
+        watch.end();
+      }
+    } finally {
+      Reference.reachabilityFence(this);
     }
-    Reference.reachabilityFence(this);
   }
 
   @Override

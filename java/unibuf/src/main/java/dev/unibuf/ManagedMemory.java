@@ -1,6 +1,7 @@
 package dev.unibuf;
 
 import java.lang.ref.Reference;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,7 @@ public final class ManagedMemory extends HostAllocationSpan implements HostMemor
 
   /** Returns the last attach that was accepted, whether or not its stream has reached it. */
   public Attach attachState() {
-    return Attach.values()[(int) status("attachState()")[VISIBILITY]];
+    return List.of(Attach.values()).get((int) status("attachState()")[VISIBILITY]);
   }
 
   /** Returns the stream that the memory is attached to, if its state is {@link Attach#STREAM}. */

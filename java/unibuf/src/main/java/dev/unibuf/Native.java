@@ -1,5 +1,6 @@
 package dev.unibuf;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,12 @@ final class Native {
   static final int NVRTC = 2;
 
   private Native() {}
+
+  /** Names a choice to the bridge, whose tables follow each enum's order. */
+  @SuppressWarnings("EnumOrdinal")
+  static int code(Enum<?> choice, String name) {
+    return Objects.requireNonNull(choice, name).ordinal();
+  }
 
   /** Makes the exception for a native error. {@code kind} is its {@code ErrorKind}. */
   static RuntimeException failure(int kind, String message) {
@@ -120,7 +127,7 @@ final class Native {
   /** Returns a wait. */
   static native long workSoFar(long stream);
 
-  static native long attach(long stream, long memory, int to, long ticket);
+  static native long attach(long stream, long[] words, long ticket);
 
   static native long copy(long stream, long[] words, long ticket);
 

@@ -45,9 +45,11 @@ final class Opening {
     NativeLibrary.load();
 
     if (neighbour != null) {
-      long handle = Native.openBeside(neighbour.handle(), budgets);
-      Reference.reachabilityFence(neighbour);
-      return Gpu.own(handle, neighbour.backend(), traces);
+      try {
+        return Gpu.own(Native.openBeside(neighbour.handle(), budgets), neighbour.backend(), traces);
+      } finally {
+        Reference.reachabilityFence(neighbour);
+      }
     }
     if (wanted == Backend.SIMULATOR || (wanted == Backend.AUTO && isCudaAbsent())) {
       return Gpu.own(Native.openSimulator(card.words(), index, budgets), Backend.SIMULATOR, traces);

@@ -60,11 +60,14 @@ final class Reclaimer {
   /** Has the garbage collector look for forgotten memory, and reclaims what it finds. */
   static void collect() {
     System.gc();
-    reclaimAll(VIEWS, watch -> watch.refersTo(null));
-    reclaimAll(OWNERS, watch -> watch.refersTo(null));
-    ViewWatch.endThoseOfDeadThreads();
     RECLAIMING.lock();
-    RECLAIMING.unlock();
+    try {
+      reclaimAll(VIEWS, watch -> watch.refersTo(null));
+      reclaimAll(OWNERS, watch -> watch.refersTo(null));
+      ViewWatch.endThoseOfDeadThreads();
+    } finally {
+      RECLAIMING.unlock();
+    }
   }
 
   /** Returns whether any watch was {@code due}. */

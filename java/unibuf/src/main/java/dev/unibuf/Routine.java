@@ -32,7 +32,10 @@ final class Routine {
   Routine(GpuStream stream, String name, Family family, Input input, boolean rowMajor) {
     this.stream = stream;
     this.operation =
-        new Operation(stream, name).word(family.ordinal()).word(input.ordinal()).flag(rowMajor);
+        new Operation(stream, name)
+            .word(Native.code(family, "family"))
+            .word(Native.code(input, "input"))
+            .flag(rowMajor);
   }
 
   Routine counts(long... counts) {

@@ -62,7 +62,7 @@ final class Scope implements Runnable, Consumer<Object> {
     long start = System.nanoTime();
     for (int tries = 0; !tryCloseShared(); tries++) {
       if (tries < EAGER_TRIES) {
-        Thread.yield();
+        Waiter.offerCore();
       } else if (System.nanoTime() - start < RETRY_NANOS) {
         LockSupport.parkNanos(PAUSE_NANOS);
       } else {

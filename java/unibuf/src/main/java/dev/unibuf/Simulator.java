@@ -1,7 +1,6 @@
 package dev.unibuf;
 
 import java.time.Duration;
-import java.util.Objects;
 
 /**
  * The controls of a simulated card, for tests. The simulator is a real backend: each stream runs on
@@ -76,7 +75,7 @@ public final class Simulator {
   /** Lets {@code after} such calls pass, and then makes one fail. The card stays usable. */
   public void fail(Call call, long after) {
     requireNotNegative("after", after);
-    Native.failCall(gpu.handle(), Objects.requireNonNull(call, "call").ordinal(), after);
+    Native.failCall(gpu.handle(), Native.code(call, "call"), after);
   }
 
   /** Returns whether a failure asked for with {@link #fail} has yet to happen. */

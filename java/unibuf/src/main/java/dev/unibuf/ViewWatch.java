@@ -1,6 +1,5 @@
 package dev.unibuf;
 
-import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /** Ends a view's claim: when it is closed, is unreachable, or belongs to a thread that has died. */
@@ -20,7 +19,6 @@ final class ViewWatch extends Watch {
     this.size = span.size;
     this.claim = claim;
     this.thread = thread;
-    Reference.reachabilityFence(scope);
   }
 
   void end() {

@@ -113,10 +113,16 @@ final class Waiter {
   /** Lets another thread finish a step that is bounded, and so is not held to the timeout. */
   void giveWay() {
     if (++givenWay <= YIELDS) {
-      Thread.yield();
+      offerCore();
     } else {
       sleep(FOREVER);
     }
+  }
+
+  /** Lets the thread that is in the way run, should it be waiting for this core. */
+  @SuppressWarnings("ThreadPriorityCheck")
+  static void offerCore() {
+    Thread.yield();
   }
 
   private void sleep(long mostNanos) {

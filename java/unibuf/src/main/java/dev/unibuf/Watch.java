@@ -1,6 +1,7 @@
 package dev.unibuf;
 
 import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,11 +13,18 @@ abstract class Watch extends PhantomReference<Object> {
   @Nullable Watch previous;
   @Nullable Watch next;
 
-  /** The subclass's constructor must keep {@code watched} reachable until it has set its fields. */
   Watch(Object watched, Watches list) {
     super(watched, Reclaimer.QUEUE);
     lane = list.currentLane();
-    lane.add(this);
+  }
+
+  /** Starts watching {@code watched}. Other threads can see this object from here on. */
+  final void start(Object watched) {
+    try {
+      lane.add(this);
+    } finally {
+      Reference.reachabilityFence(watched);
+    }
   }
 
   /** Stops watching. Exactly one caller gets true. */

@@ -91,7 +91,7 @@ final class Watches {
 
     private void lock() {
       while (!compareAndSet(0, 1)) {
-        Thread.yield();
+        Waiter.offerCore();
       }
     }
   }
