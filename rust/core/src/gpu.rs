@@ -21,6 +21,7 @@ static HOMES: [Padded<Mutex<Homes>>; LANES] = [const { Padded(Mutex::new(Homes::
 type Homes = BTreeMap<u64, Arc<Home>>;
 
 pub(crate) struct Gpu {
+    pub handle: GpuHandle,
     pub card: Arc<Card>,
     pub pool: Pool,
     /// The stream for unibuf's own work.
@@ -66,16 +67,17 @@ impl GpuHandle {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let pool = Pool::new(card, budgets)?;
         let queue = card.call(|backend| backend.new_queue())?;
+        let id = OPENED.fetch_add(1, Relaxed) + 1;
         let gpu = Arc::new(Gpu {
+            handle: Self(id),
             card: Arc::clone(card),
             pool,
-            housekeeping: Timeline::new(card, "unibuf".to_owned(), queue),
+            housekeeping: Timeline::new(card, "unibuf".to_owned(), queue, false),
             streams: Mutex::default(),
             streams_made: AtomicU64::new(0),
             draining: Mutex::default(),
             closed: AtomicBool::new(false),
         });
-        let id = OPENED.fetch_add(1, Relaxed) + 1;
         for (lane, homes) in HOMES.iter().enumerate() {
             homes.lock().insert(id, Arc::new(Home { gpu: Arc::clone(&gpu), lane }));
         }

@@ -5,8 +5,8 @@
 //! clear, and Java then calls again.
 //!
 //! Locks are taken in this order: a stream's turn, the housekeeping stream's turn, a limited card's
-//! record, ledger entries by ascending handle, then any one other. Only a turn is held across a
-//! driver call that may block.
+//! record, ledger entries by ascending handle, then any one other. No lock that host access or
+//! closing memory needs is held across a driver call that may block.
 #![forbid(unsafe_code)]
 
 pub mod attach;
@@ -16,8 +16,13 @@ mod card;
 pub mod conflict;
 mod describe;
 mod error;
+mod events;
+mod foreign;
 mod gpu;
+mod graphs;
 mod handles;
+mod hints;
+mod kernels;
 mod lanes;
 mod ledger;
 mod limits;
@@ -35,9 +40,13 @@ mod wait;
 
 pub use card::Card;
 pub use error::{Error, ErrorKind, Result};
+pub use foreign::RegistrationRequest;
 pub use gpu::GpuHandle;
 pub use handles::Handle;
-pub use ledger::{AttachStatus, BufferName, ClaimId, EntryHandle, Opened, Ticket, ViewRequest};
+pub use kernels::{KernelArgument, KernelName, ShapeRequest};
+pub use ledger::{
+    AttachStatus, BufferName, ClaimId, EntryHandle, LoanHandle, Opened, Ticket, ViewRequest,
+};
 pub use memory::AllocationRequest;
 pub use obstacle::{Obstacle, Outcome};
 pub use pool::{BudgetSettings, Stats, Usage};

@@ -11,6 +11,9 @@ pub(crate) const STREAMS: usize = 4096;
 /// Unfinished operations on one stream, past which a caller waits for half of them.
 pub(crate) const QUEUED_WORK: u64 = 16_384;
 
+/// Operations in one graph.
+pub(crate) const RECORDED_STEPS: usize = 16_384;
+
 pub(crate) fn check_label(label: &str) -> Result<()> {
     let length = label.chars().count();
     if length > LABEL_LENGTH {

@@ -2,7 +2,7 @@
 
 use crate::backend::{MemoryKind, Visibility};
 use crate::gpu;
-use crate::ledger::{Backing, ENTRIES, Entry, Managed};
+use crate::ledger::{Backing, ENTRIES, Entry, Managed, Object};
 use crate::wait::Points;
 use crate::{Bytes, Card, EntryHandle, GpuHandle, Outcome, Result, limits, refuse};
 
@@ -31,7 +31,7 @@ impl AllocationRequest {
         let capabilities = card.capabilities();
         match self.kind {
             MemoryKind::Mapped | MemoryKind::WriteCombined if !capabilities.can_map_host_memory => {
-                let instead = "Use allocateManaged, or allocateDevice and copies, instead.";
+                let instead = "Use allocateManaged instead, and copy to allocateDevice if need be.";
                 Err(card.lacks("allocateMapped", "canMapHostMemory", instead))
             }
             MemoryKind::Managed if !capabilities.managed_memory => {
@@ -71,6 +71,10 @@ impl GpuHandle {
             entry.managed = Some(Box::new(Managed::new(request.visibility == Visibility::Global)));
         }
         Ok(enter(entry)?)
+    }
+
+    pub(crate) fn add_object(self, object: Object, label: Option<String>) -> Result<EntryHandle> {
+        enter(Entry::new(self.home()?, Backing::Object(Box::new(object)), Bytes(1), label))
     }
 }
 

@@ -43,7 +43,7 @@ impl Region {
         if !Arc::ptr_eq(entry.gpu(), &stream.gpu) {
             refuse!(
                 Argument,
-                "{call} cannot use {entry} on {}: it belongs to another Gpu. Allocate it from the \
+                "{call} cannot use {entry} on {}: it belongs to another Gpu. Take it from the \
                  Gpu that the stream belongs to.",
                 stream.timeline
             );

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use crate::backend::{Backend, Queue};
 use crate::gpu::{self, Gpu};
+use crate::graphs::{Recording, cannot_record};
 use crate::handles::{Guard, Handle, Table};
 use crate::ledger::{self, Job};
 use crate::timeline::Timeline;
@@ -22,6 +23,8 @@ pub struct Stream {
     pub(crate) gpu: Arc<Gpu>,
     pub(crate) timeline: Arc<Timeline>,
     pub(crate) attached: Mutex<BTreeSet<EntryHandle>>,
+    /// Present if this only stands in for the stream, and collects jobs for a graph.
+    pub(crate) recording: Option<Recording>,
 }
 
 /// Names a stream.
@@ -35,7 +38,23 @@ impl PartialEq for Stream {
 
 impl Stream {
     pub(crate) fn run(self: &Arc<Self>, job: Job, ticket: Ticket) -> Outcome<()> {
-        ledger::submit(self, &job, ticket).map(drop)
+        match &self.recording {
+            Some(recording) => Ok(recording.add(job)?),
+            None => ledger::submit(self, &job, ticket).map(drop),
+        }
+    }
+
+    fn insert(
+        gpu: &Arc<Gpu>,
+        timeline: Arc<Timeline>,
+        recording: Option<Recording>,
+    ) -> Result<StreamHandle> {
+        let (gpu, attached) = (Arc::clone(gpu), Mutex::default());
+        STREAMS.insert_with(|handle| Arc::new(Self { handle, gpu, timeline, attached, recording }))
+    }
+
+    pub(crate) fn recorder(&self) -> Result<StreamHandle> {
+        Self::insert(&self.gpu, Arc::clone(&self.timeline), Some(Recording::default()))
     }
 
     /// Makes the handle of a closed stream stale. Closing the `Gpu` still waits for its work.
@@ -52,12 +71,13 @@ impl Stream {
 impl GpuHandle {
     /// Creates a stream. Without a label it gets a number.
     pub fn new_stream(self, label: Option<String>) -> Result<StreamHandle> {
-        self.add_stream(label, |backend| backend.new_queue())
+        self.add_stream(label, false, |backend| backend.new_queue())
     }
 
     pub(crate) fn add_stream(
         self,
         label: Option<String>,
+        foreign: bool,
         queue: impl FnOnce(&dyn Backend) -> Result<Box<dyn Queue>>,
     ) -> Result<StreamHandle> {
         let gpu = self.gpu()?;
@@ -68,14 +88,13 @@ impl GpuHandle {
         }
         let queue = gpu.card.call(queue)?;
         let number = gpu.streams_made.fetch_add(1, Relaxed);
-        let timeline = Timeline::new(&gpu.card, label.unwrap_or(format!("stream-{number}")), queue);
+        let timeline =
+            Timeline::new(&gpu.card, label.unwrap_or(format!("stream-{number}")), queue, foreign);
         let mut streams = gpu.streams.lock();
         if gpu.is_closed() {
             return Err(gpu::closed());
         }
-        let handle = STREAMS.insert_with(|handle| {
-            Arc::new(Stream { handle, gpu: Arc::clone(&gpu), timeline, attached: Mutex::default() })
-        })?;
+        let handle = Stream::insert(&gpu, timeline, None)?;
         streams.push(handle);
         Ok(handle)
     }
@@ -92,6 +111,18 @@ impl StreamHandle {
         })
     }
 
+    /// The stream, for a call that a graph cannot hold.
+    pub(crate) fn live(self, call: &str) -> Result<Arc<Stream>> {
+        Some(self.stream()?)
+            .filter(|stream| stream.recording.is_none())
+            .ok_or_else(|| cannot_record(call))
+    }
+
+    /// Drops the stand-in that [`begin_recording`](Self::begin_recording) gave.
+    pub fn end_recording(self) {
+        drop(STREAMS.lock(self).filter(|stream| stream.recording.is_some()).map(Guard::remove));
+    }
+
     /// The stream's label.
     pub fn label(self) -> Result<String> {
         Ok(self.stream()?.timeline.label.clone())
@@ -104,8 +135,12 @@ impl StreamHandle {
 
     /// A wait for all work queued so far.
     pub fn work_so_far(self) -> Result<WaitHandle> {
-        let stream = self.stream()?;
+        let stream = self.live("a wait for the stream")?;
         stream.gpu.check()?;
+        if stream.timeline.foreign {
+            // An empty operation, which takes in whatever the stream's owner has queued.
+            stream.timeline.take_turn()?.begin();
+        }
         Wait::for_work(&stream.gpu.card, Points::of(&stream.timeline.end())).publish()
     }
 

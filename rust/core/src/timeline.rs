@@ -22,6 +22,9 @@ const MARKS_BETWEEN_POLLS: usize = 64;
 
 pub(crate) struct Timeline {
     pub label: String,
+    /// Whether another library owns the stream. It may add work, or destroy the stream once ours
+    /// is queued, so each operation is marked at once and the stream itself is never asked.
+    pub foreign: bool,
     pub card: Arc<Card>,
     /// `None` once the stream is closed.
     turn: Mutex<Option<Intake>>,
@@ -52,12 +55,13 @@ struct Progress {
 }
 
 impl Timeline {
-    pub fn new(card: &Arc<Card>, label: String, queue: Box<dyn Queue>) -> Arc<Self> {
+    pub fn new(card: &Arc<Card>, label: String, queue: Box<dyn Queue>, foreign: bool) -> Arc<Self> {
         let queue: Arc<dyn Queue> = queue.into();
         let intake = Intake { queue: Arc::clone(&queue), ordered_after: Points::default() };
         let progress = Progress { marks: VecDeque::new(), spare_events: Vec::new(), queue };
         let timeline = Arc::new(Self {
             label,
+            foreign,
             card: Arc::clone(card),
             turn: Mutex::new(Some(intake)),
             progress: Mutex::new(Some(progress)),
@@ -247,6 +251,10 @@ impl Turn<'_> {
         self.timeline.card.call(|_| self.queue().enqueue(work))
     }
 
+    pub fn record(&self, event: &dyn Event) -> Result<()> {
+        self.timeline.card.call(|_| self.queue().record(event))
+    }
+
     /// Closes the stream. The driver's stream is destroyed once its work is done.
     pub fn close(mut self) {
         let timeline = self.timeline;
@@ -259,8 +267,12 @@ impl Turn<'_> {
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
         if let Some(operation) = self.begun {
-            let _progress = self.timeline.progress.lock();
+            let mut progress = self.timeline.progress.lock();
             self.timeline.queued.store(operation, Release);
+            if let Some(progress) = progress.as_mut().filter(|_| self.timeline.foreign) {
+                // Without a mark, waits fall back on asking the stream.
+                _ = self.timeline.mark(progress, operation);
+            }
             self.timeline.queued_more.notify_all();
         }
     }

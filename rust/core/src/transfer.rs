@@ -1,9 +1,9 @@
 //! Operations that move bytes, or hand them over.
 
-use crate::backend::{Visibility, Work};
-use crate::conflict::Access::{Read, Write};
+use crate::backend::{Pattern, Visibility, Work};
+use crate::conflict::Access::{self, Read, Write};
 use crate::ledger::{Call, Effect, Job};
-use crate::{EntryHandle, Outcome, Region, StreamHandle, Ticket, refuse};
+use crate::{Bytes, EntryHandle, Outcome, Region, StreamHandle, Ticket, refuse};
 
 impl StreamHandle {
     /// Attaches managed memory, in stream order.
@@ -46,5 +46,33 @@ impl StreamHandle {
         let effect = Effect::Run(Work::Copy { source: from, target: to, size: source.size });
         let operands = vec![source.used_to(Read), target.used_to(Write)];
         stream.run(Job { call, operands, effect }, ticket)
+    }
+
+    /// Repeats a pattern over a region.
+    pub fn fill(self, region: Region, pattern: Pattern, ticket: Ticket) -> Outcome<()> {
+        let (stream, call) = (self.stream()?, Call::Method("fill"));
+        let (target, Bytes(element)) = (region.resolve(&stream, &call)?, pattern.size());
+        region.check_alignment(target, element, "fill: the target")?;
+        if !region.size.0.is_multiple_of(element) {
+            refuse!(
+                Argument,
+                "{call} cannot cover {} bytes of {} with elements of {element} bytes. Slice a whole number of them.",
+                region.size.0,
+                region.memory.subject()
+            );
+        }
+        let effect = Effect::Run(Work::Fill { target, size: region.size, pattern });
+        stream.run(Job { call, operands: vec![region.used_to(Write)], effect }, ticket)
+    }
+
+    /// Judges an upload to a region, or a download from it, before Java copies it in pieces.
+    pub fn announce(self, region: Region, access: Access, ticket: Ticket) -> Outcome<()> {
+        let name = if access == Write { "upload" } else { "download" };
+        let (stream, call) = (self.stream()?, Call::Method(name));
+        region.resolve(&stream, &call)?;
+        stream.run(
+            Job { call, operands: vec![region.used_to(access)], effect: Effect::Announce },
+            ticket,
+        )
     }
 }

@@ -99,7 +99,15 @@ impl Kernel for CudaKernel {
         self.max_shared_memory
     }
 
+    /// Given too few arguments the driver reads past them, so an unchecked launch is not offered.
     fn require_runnable(&self) -> Result<()> {
+        if self.parameter_sizes().is_none() {
+            unibuf_core::refuse!(
+                Unsupported,
+                "this driver cannot tell a kernel's parameters, so a launch cannot be checked. Install \
+                 a driver for CUDA 12.4 or later (550 or newer)."
+            );
+        }
         Ok(())
     }
 }

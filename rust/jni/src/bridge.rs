@@ -14,6 +14,15 @@ pub enum Failure {
     Jni(jni::errors::Error),
 }
 
+impl Failure {
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Core(error) => error,
+            Self::Jni(error) => error!(Driver, "a call into the JVM failed: {error}"),
+        }
+    }
+}
+
 pub type Result<T> = std::result::Result<T, Failure>;
 
 impl From<Error> for Failure {
@@ -84,10 +93,7 @@ fn from_panic(panic: &(dyn Any + Send)) -> Error {
 
 #[cold]
 fn throw<'a>(mut env: LazyEnv<'a>, class: &JClass<'a>, failure: Failure) {
-    let error = match failure {
-        Failure::Core(error) => error,
-        Failure::Jni(error) => error!(Driver, "a call into the JVM failed: {error}"),
-    };
+    let error = failure.into_error();
     // Success is reported as an error too. If making the exception fails, the JVM's own, such as an
     // OutOfMemoryError, is pending instead.
     let _ = env.enter(|env| {

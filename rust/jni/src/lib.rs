@@ -3,9 +3,13 @@
 mod blas;
 mod bridge;
 mod cards;
+mod foreign;
 mod gpu;
+mod kernels;
 mod memory;
 mod obstacles;
+mod ordering;
 mod simulator;
 mod streams;
+mod transfers;
 mod words;

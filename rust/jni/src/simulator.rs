@@ -3,13 +3,14 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use jni::EnvUnowned;
-use jni::objects::JClass;
+use jni::objects::{JClass, JObject, JString, JValue};
 use jni::sys::{jboolean, jint, jlong};
-use unibuf_core::{GpuHandle, error};
-use unibuf_simulator::{Call, SimulatedCard};
+use jni::{EnvUnowned, jni_sig, jni_str};
+use unibuf_core::backend::LaunchShape;
+use unibuf_core::{GpuHandle, KernelName, error};
+use unibuf_simulator::{Call, SimulatedCard, StandInArgument, set_stand_in};
 
-use crate::bridge::{Result, bare, pick};
+use crate::bridge::{Result, bare, handle, long_array, optional_text, pick, with_env};
 use crate::streams::stream_of;
 
 /// In the order of `Simulator.Call`.
@@ -91,5 +92,47 @@ extern "system" fn Java_dev_unibuf_Native_faultNextWork<'a>(
     bare(env, class, || {
         card_of(gpu)?.fault_next_work();
         Ok(())
+    })
+}
+
+/// The words that `dev.unibuf.KernelCall` reads: the shape, then each argument's address, size and kind.
+fn words_of(shape: &LaunchShape, arguments: &[StandInArgument<'_>]) -> Vec<u64> {
+    let counts = shape.grid.into_iter().chain(shape.block).map(u64::from);
+    let arguments = arguments.iter().flat_map(|argument| match argument {
+        StandInArgument::Region { at, size, writes } => [at.0, size.0, u64::from(*writes)],
+        StandInArgument::Value(bytes) => [bytes.as_ptr() as u64, bytes.len() as u64, 2],
+    });
+    counts.chain([shape.shared_memory.0]).chain(arguments).collect()
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_unibuf_Native_setStandIn<'a>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+    module: jlong,
+    kernel: jint,
+    runner: JObject<'a>,
+) {
+    with_env(env, class, |env| {
+        let (_, kernel) = KernelName { module: handle(module), index: kernel as usize }.find()?;
+        let (jvm, runner) = (env.get_java_vm()?, env.new_global_ref(runner)?);
+        // The one call from native code into Java. The queue's thread is attached only while it runs,
+        // or it would keep the JVM from exiting.
+        let stand_in = move |shape: &LaunchShape, arguments: &[StandInArgument<'_>]| {
+            let failure = jvm.attach_current_thread_for_scope(|env| {
+                let words = long_array(env, words_of(shape, arguments))?;
+                let signature = jni_sig!("([J)Ljava/lang/String;");
+                let failure = env.call_method(
+                    &runner,
+                    jni_str!("run"),
+                    signature,
+                    &[JValue::Object(&words)],
+                )?;
+                let failure = env.cast_local::<JString>(failure.l()?)?;
+                optional_text(env, &failure)
+            });
+            failure.map_err(|failure| failure.into_error().to_string())?.map_or(Ok(()), Err)
+        };
+        Ok(set_stand_in(&*kernel, Arc::new(stand_in))?)
     })
 }

@@ -1,13 +1,11 @@
-//! Streams, and the operations that move bytes.
+//! Streams.
 
 use jni::EnvUnowned;
-use jni::objects::{JClass, JLongArray, JString};
+use jni::objects::{JClass, JString};
 use jni::sys::jlong;
 use unibuf_core::{GpuHandle, StreamHandle};
 
-use crate::bridge::{bare, encode, encode_done, handle, optional_text, with_env};
-use crate::memory::VISIBILITIES;
-use crate::words::Words;
+use crate::bridge::{bare, encode, handle, optional_text, with_env};
 
 pub fn stream_of(bits: jlong) -> StreamHandle {
     handle(bits)
@@ -51,36 +49,4 @@ extern "system" fn Java_dev_unibuf_Native_workSoFar<'a>(
     stream: jlong,
 ) -> jlong {
     bare(env, class, || Ok(stream_of(stream).work_so_far()?.bits() as jlong))
-}
-
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_unibuf_Native_attach<'a>(
-    env: EnvUnowned<'a>,
-    class: JClass<'a>,
-    stream: jlong,
-    words: JLongArray<'a>,
-    ticket: jlong,
-) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
-        encode_done(stream_of(stream).attach(
-            words.handle()?,
-            words.choice(&VISIBILITIES)?,
-            handle(ticket),
-        ))
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "system" fn Java_dev_unibuf_Native_copy<'a>(
-    env: EnvUnowned<'a>,
-    class: JClass<'a>,
-    stream: jlong,
-    words: JLongArray<'a>,
-    ticket: jlong,
-) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
-        encode_done(stream_of(stream).copy(words.region()?, words.region()?, handle(ticket)))
-    })
 }

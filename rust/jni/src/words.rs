@@ -2,6 +2,7 @@
 
 use jni::Env;
 use jni::objects::JLongArray;
+use unibuf_core::conflict::Access;
 use unibuf_core::{Handle, Region, error};
 
 use crate::bridge::{self, Result};
@@ -33,6 +34,10 @@ impl Words {
 
     pub fn choice<T: Copy>(&mut self, table: &[T]) -> Result<T> {
         bridge::pick(table, self.word()?)
+    }
+
+    pub fn access(&mut self) -> Result<Access> {
+        self.choice(&[Access::Read, Access::Write])
     }
 
     pub fn region(&mut self) -> Result<Region> {

@@ -58,7 +58,7 @@ impl StreamHandle {
         call: HostReduction,
         ticket: Ticket,
     ) -> Outcome<WaitHandle> {
-        let stream = self.stream()?;
+        let stream = self.live(name)?;
         let card = &stream.gpu.card;
         let mut operands = Operands::new(&stream, name);
         let reduce = check_reduction(&mut operands, name, call)?;

@@ -3,17 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Ticket;
 use super::managed::Managed;
 use super::uses::{Call, Uses};
-use crate::backend::{MemoryKind, Visibility};
+use super::{Backing, Ticket};
 use crate::conflict::{Access, Holder, Touch};
 use crate::gpu::{Gpu, Home};
 use crate::handles::{Guard, Handle, Table};
-use crate::pool::Stock;
-use crate::ranges::{EVERYTHING, RangeSet, Ranged};
+use crate::ranges::{RangeSet, Ranged};
 use crate::wait::{Point, Points};
-use crate::{ByteRange, Bytes, DeviceAddress, Error, HostAddress, Result, error};
+use crate::{ByteRange, Bytes, Card, Error, Result, error};
 
 pub(crate) static ENTRIES: Table<Entry> = Table::new();
 
@@ -65,12 +63,8 @@ impl fmt::Display for Claim {
     }
 }
 
-/// What an entry stands for.
-pub(crate) enum Backing {
-    Pooled(Box<Stock>),
-}
-
-/// An allocation, with everything that decides who may touch it.
+/// An allocation, with everything that decides who may touch it. Modules, graphs and events are
+/// entries too, of one notional byte, so that they are ordered and outlive their work in the same way.
 pub struct Entry {
     pub(crate) home: Arc<Home>,
     pub(crate) label: Option<Box<str>>,
@@ -115,28 +109,6 @@ impl Entry {
         &self.home.gpu
     }
 
-    pub(crate) fn kind(&self) -> &'static str {
-        match &self.backing {
-            Backing::Pooled(stock) => match stock.kind {
-                MemoryKind::Mapped | MemoryKind::WriteCombined => "mapped",
-                MemoryKind::Managed => "managed",
-                MemoryKind::Device => "device",
-            },
-        }
-    }
-
-    pub(crate) fn device_address(&self) -> DeviceAddress {
-        match &self.backing {
-            Backing::Pooled(stock) => stock.address,
-        }
-    }
-
-    pub(crate) fn host_address(&self) -> Option<HostAddress> {
-        match &self.backing {
-            Backing::Pooled(stock) => stock.block.host_address(),
-        }
-    }
-
     /// A write of the whole allocation.
     pub(crate) fn whole(&self) -> Touch {
         Touch { range: ByteRange::whole(self.size), access: Access::Write }
@@ -168,24 +140,6 @@ impl Entry {
     pub(crate) fn add_use(&mut self, touch: Touch, point: &Point, call: &Call) {
         self.uses.get_or_insert_default().add(touch, point, call);
     }
-
-    /// Gives the backing up. It stays allocated until its work is done.
-    pub(crate) fn release(mut self, handle: EntryHandle) {
-        let mut work = Points::default();
-        self.conflicting_work(Touch { range: EVERYTHING, access: Access::Write }, &mut work);
-        let gpu = &self.home.gpu;
-        let told = self.managed.take().map(|managed| managed.forget(handle));
-        match self.backing {
-            Backing::Pooled(mut stock) => {
-                // On a limited card, the next owner could zero such a block neither from the host
-                // nor from the GPU without crashing somebody, and a new one costs only 20 µs.
-                if gpu.card.limited.is_some() && told.is_some_and(|told| told != Visibility::Host) {
-                    stock.reusable = false;
-                }
-                gpu.pool.give_back(self.home.lane, stock, self.size, work);
-            }
-        }
-    }
 }
 
 impl EntryGuard {
@@ -205,7 +159,10 @@ impl EntryGuard {
 
 impl fmt::Display for EntryGuard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\"{}\" ({}, {})", self.label(), self.kind(), self.size)
+        match self.object() {
+            Some(_) => write!(f, "{} \"{}\"", self.kind(), self.label()),
+            None => write!(f, "\"{}\" ({}, {})", self.label(), self.kind(), self.size),
+        }
     }
 }
 
@@ -213,6 +170,10 @@ impl EntryHandle {
     /// Locks the entry of an open allocation.
     pub(crate) fn lock(self) -> Result<EntryGuard> {
         ENTRIES.lock(self).filter(|entry| !entry.closed).ok_or_else(closed)
+    }
+
+    pub(crate) fn card(self) -> Result<Arc<Card>> {
+        Ok(Arc::clone(&self.lock()?.gpu().card))
     }
 
     /// The allocation as messages name it.

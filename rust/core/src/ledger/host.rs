@@ -9,7 +9,7 @@ use super::reservation::revoke_first;
 use super::{BufferName, Ticket};
 use crate::conflict::{Access, Holder, Touch, Verdict};
 use crate::wait::{Points, Wait};
-use crate::{ByteRange, Outcome, Region, Result, refuse};
+use crate::{ByteRange, Outcome, Region, Result, WaitHandle, refuse};
 
 /// A way to reach bytes from the host.
 #[derive(Clone, Copy)]
@@ -104,6 +104,13 @@ impl Region {
                 touch.range
             )
         };
+        if access == Access::Write && holder != Holder::Buffer && entry.is_read_only() {
+            refuse!(
+                Argument,
+                "{}: it was registered read-only. Open a read view.",
+                refused(&entry)
+            );
+        }
         if let Some((record, exposure)) = record.as_deref().zip(exposure.as_ref()) {
             record.reserved_by.yield_to(Ticket::none())?;
             if let Some(stream) = record.lent_stream_in(exposure) {
@@ -162,6 +169,16 @@ impl Region {
             }
             let view = name_of(claim.holder, claim.touch.access);
             revoke_first(buffers, format!("{view} of {}", claim.touch.range))
+        })
+    }
+
+    /// A wait for the work that a read of these bytes would wait for now. It claims nothing.
+    pub fn writers(self) -> Result<WaitHandle> {
+        with_record(self.memory.lock()?, |entry, record| {
+            let entry = entry.ok_or_else(super::entry::closed)?;
+            let touch = Touch { range: self.range_in(&entry)?, access: Access::Read };
+            Wait::for_work(&entry.gpu().card, work_before(&entry, touch, record.as_deref()))
+                .publish()
         })
     }
 

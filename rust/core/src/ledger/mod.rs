@@ -2,20 +2,24 @@
 //!
 //! [`host`] lets the host in, [`submit`] lets GPU work in, and [`closing`] lets go.
 
+mod backing;
 mod closing;
 mod entry;
 mod host;
 mod limited;
+mod loans;
 mod managed;
 mod reservation;
 mod submit;
 mod uses;
 
+pub(crate) use backing::{Backing, Object};
 pub(crate) use closing::{close_all, close_stream};
-pub(crate) use entry::{Backing, ENTRIES, Entry, EntryGuard};
 pub use entry::{ClaimId, EntryHandle};
+pub(crate) use entry::{ENTRIES, Entry, EntryGuard};
 pub use host::{Opened, ViewRequest};
 pub(crate) use limited::LimitedRecord;
+pub use loans::LoanHandle;
 pub use managed::AttachStatus;
 pub(crate) use managed::Managed;
 pub use reservation::{BufferName, Ticket};

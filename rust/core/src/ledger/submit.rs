@@ -7,15 +7,15 @@ use super::entry::{EntryGuard, EntryHandle, closed};
 use super::managed::Managed;
 use super::reservation::Locked;
 use super::uses::Call;
-use super::{BufferName, ENTRIES, Ticket};
+use super::{BufferName, ENTRIES, LoanHandle, Ticket};
 use crate::attach::Attachment;
-use crate::backend::{Pattern, Visibility, Work};
-use crate::conflict::{Touch, Verdict};
+use crate::backend::{Event, Pattern, Visibility, Work};
+use crate::conflict::{Access, Touch, Verdict};
 use crate::limits::QUEUED_WORK;
 use crate::stream::Stream;
 use crate::timeline::Timeline;
 use crate::wait::{Point, Points, Wait};
-use crate::{Outcome, Result, refuse};
+use crate::{Bytes, Outcome, Region, Result, refuse};
 
 /// The bytes of one allocation that an operation touches.
 #[derive(Clone, Copy)]
@@ -24,9 +24,29 @@ pub(crate) struct Operand {
     pub touch: Touch,
 }
 
+impl Operand {
+    /// A module, a graph or an event, which must be of the stream's `Gpu`.
+    pub fn object(
+        object: EntryHandle,
+        stream: &Stream,
+        call: &Call,
+        access: Access,
+    ) -> Result<Self> {
+        let whole = Region { memory: object, offset: 0, size: Bytes(1) };
+        whole.resolve(stream, call)?;
+        Ok(whole.used_to(access))
+    }
+}
+
 /// What an operation does once the ledger lets it.
 pub(crate) enum Effect {
     Run(Work),
+    /// Nothing, but it is judged as work: a transfer in pieces is accepted or refused as a whole.
+    Announce,
+    Lend(LoanHandle),
+    Record(Arc<dyn Event>),
+    /// Nothing but the ordering after conflicting work.
+    Follow,
 }
 
 /// One operation, with its arguments checked.
@@ -48,6 +68,11 @@ impl Job {
     /// Whether the job reads or writes its operands, which must then be visible to its stream.
     fn touches_contents(&self) -> bool {
         !matches!(self.effect, Effect::Run(Work::Attach { .. } | Work::Prefetch { .. }))
+    }
+
+    /// Whether a limited card counts as busy while this runs.
+    fn is_work(&self) -> bool {
+        !matches!(self.effect, Effect::Record(_) | Effect::Follow)
     }
 
     fn memories(&self) -> impl Iterator<Item = EntryHandle> {
@@ -87,13 +112,20 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome
 
     locked.set_holder(Ticket::none());
     let point = turn.begin();
-    timeline.last_work.store(point.operation, Release);
+    if job.is_work() {
+        timeline.last_work.store(point.operation, Release);
+    }
     let earlier = enter(&mut locked, &job.operands, &point, &job.call);
+    if let Effect::Lend(loan) = job.effect {
+        loan.open(&mut locked, &job.operands);
+    }
     let before = job.attaches().and_then(|to| attach(&mut locked.entries[0], to, stream, &point));
     drop(locked);
 
     let queued = turn.follow(earlier).and_then(|()| match &job.effect {
         Effect::Run(work) => turn.enqueue(work),
+        Effect::Record(event) => turn.record(&**event),
+        Effect::Announce | Effect::Lend(_) | Effect::Follow => Ok(()),
     });
     if let (Err(_), Some(before)) = (&queued, before) {
         undo_attach(job.operands[0].memory, &point, before);
@@ -110,6 +142,12 @@ fn admit<'a>(stream: &'a Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome<Lock
     for &Operand { memory, touch } in &job.operands {
         let entry = locked.entry(memory).filter(|entry| !entry.closed).ok_or_else(closed)?;
         let verb = if job.attaches().is_some() { "hand over" } else { touch.access.verb() };
+        if touch.access == Access::Write && entry.is_read_only() {
+            refuse!(
+                Argument,
+                "{call} cannot write {entry}: it was registered read-only. If it is only read, declare it with Use.read."
+            );
+        }
         if let Some(managed) = &entry.managed
             && job.touches_contents()
             && !managed.state().admits(stream)
@@ -134,6 +172,7 @@ fn admit<'a>(stream: &'a Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome<Lock
         }
     }
     if let Some((_, record)) = &locked.limited
+        && job.is_work()
         && let Err(reason) = record.admit(timeline, &mut buffers)
     {
         refuse!(Conflict, "{call} cannot run on {timeline}: {reason}");

@@ -107,6 +107,15 @@ impl Pool {
         }
     }
 
+    /// Counts an allocation that is not one of the pool's blocks.
+    pub fn count_out(&self, lane: usize, budget: Budget, size: Bytes) {
+        self.shelves[lane].lock().count_out(budget, size);
+    }
+
+    pub fn count_in(&self, lane: usize, budget: Budget, size: Bytes) {
+        self.shelves[lane].lock().count_in(budget, size);
+    }
+
     fn shelve(&self, shelf: &mut Shelf, stock: Box<Stock>) {
         if stock.reusable && !shelf.closed { shelf.put(stock) } else { self.free(stock) }
     }

@@ -10,26 +10,32 @@ import org.jspecify.annotations.Nullable;
 final class Allocation {
   final Gpu gpu;
   final long handle;
+
+  /** Zero for a module, a graph or an event. */
   final long size;
-  private final String kind;
+
+  /** Set before the memory is handed out. */
+  boolean readOnly;
+
+  private final Kind kind;
   private final @Nullable String label;
   private final Leak leak;
   private volatile boolean closed;
   private volatile @Nullable Buffers buffers;
   private volatile long hostAddress;
 
-  private Allocation(Gpu gpu, long handle, long size, String kind, @Nullable String label) {
+  private Allocation(Gpu gpu, long handle, long size, Kind kind, @Nullable String label) {
     this.gpu = gpu;
     this.handle = handle;
     this.size = size;
     this.kind = kind;
     this.label = label;
-    this.leak = new Leak(this, handle, gpu.traceAllocation());
+    this.leak = new Leak(this, handle, kind != Kind.EVENT, gpu.traceAllocation());
     leak.start(this);
   }
 
   /** Takes charge of a new entry, or ends it if the heap has no room for that. */
-  static Allocation own(Gpu gpu, long handle, long size, String kind, @Nullable String label) {
+  static Allocation own(Gpu gpu, long handle, long size, Kind kind, @Nullable String label) {
     try {
       return new Allocation(gpu, handle, size, kind, label);
     } catch (OutOfMemoryError | StackOverflowError e) {
@@ -49,6 +55,7 @@ final class Allocation {
 
   /** Returns the handle. The ledger refuses a stale one too, but no longer knows its label. */
   long handleFor(String call) {
+    StandInRunner.checkNotInside();
     if (!isOpen()) {
       throw new IllegalStateException(
           "%s cannot use %s: %s closed. Close it only after its last use."
@@ -77,6 +84,7 @@ final class Allocation {
   }
 
   void close() {
+    StandInRunner.checkNotInside();
     try {
       if (!closed) {
         Calls.insist(gpu, ticket -> Native.closeEntry(handle));
@@ -90,16 +98,20 @@ final class Allocation {
 
   @Override
   public String toString() {
-    return "\"" + label() + "\" (" + kind + ", " + Sizes.format(size) + ")";
+    return size == 0
+        ? kind + " \"" + label() + "\""
+        : "\"" + label() + "\" (" + kind + ", " + Sizes.format(size) + ")";
   }
 
   private static final class Leak extends Watch {
     private final long handle;
+    private final boolean reported;
     private final @Nullable Throwable origin;
 
-    Leak(Allocation owner, long handle, @Nullable Throwable origin) {
+    Leak(Allocation owner, long handle, boolean reported, @Nullable Throwable origin) {
       super(owner, Reclaimer.OWNERS);
       this.handle = handle;
+      this.reported = reported;
       this.origin = origin;
     }
 
@@ -107,7 +119,7 @@ final class Allocation {
     void reclaim() {
       Buffers.forget(handle);
       String leaked = Native.reclaimEntry(handle);
-      if (leaked != null) {
+      if (leaked != null && reported) {
         Reclaimer.report(leaked, origin);
       }
     }

@@ -47,7 +47,9 @@ final class Buffers {
       long opened = Claims.open(span, Way.BUFFER);
       if (opened > 0) {
         // If this throws, the claim has no scope, and the next revocation simply ends it.
-        Scope scope = scopes.computeIfAbsent(Claims.id(opened), id -> new Scope(span, true, true));
+        Scope scope =
+            scopes.computeIfAbsent(
+                Claims.id(opened), id -> new Scope(span, true, !allocation.readOnly));
         if (scope.isClosed()) {
           // Another thread is half way through revoking this claim.
           return Calls.BUSY;

@@ -39,7 +39,12 @@ final class Claims {
   /** Ends a claim through which nothing can be touched any more. */
   static void end(long memory, long offset, long size, long claim) {
     if (Native.endClaim(memory, offset, size, claim)) {
-      Calls.insist(null, ticket -> Native.revert(memory, ticket));
+      revert(memory);
     }
+  }
+
+  /** Completes the closing of a stream that a claim on this memory held up. */
+  static void revert(long memory) {
+    Calls.insist(null, ticket -> Native.revert(memory, ticket));
   }
 }

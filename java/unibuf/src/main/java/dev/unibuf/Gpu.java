@@ -1,6 +1,9 @@
 package dev.unibuf;
 
 import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -43,6 +46,8 @@ public final class Gpu implements AutoCloseable {
   final Budget pinnedBudget = new Budget(this);
   final Budget deviceBudget = new Budget(this);
 
+  final long pinnedLimit;
+
   private final Budget managedBudget = new Budget(this);
   private final ReentrantLock closing = new ReentrantLock();
   private final long handle;
@@ -58,6 +63,7 @@ public final class Gpu implements AutoCloseable {
     this.backend = backend;
     this.traces = traces;
     this.capabilities = new Capabilities(Native.capabilities(handle));
+    this.pinnedLimit = new MemoryStats(Native.stats(handle)).pinned().budgetBytes();
     this.stream = adopt(Native.newStream(handle, "default"), false);
     this.leak = new Leak(this, handle, traceAllocation());
     leak.start(this);
@@ -111,7 +117,7 @@ public final class Gpu implements AutoCloseable {
   /** Allocates mapped memory with options. It waits for budget if they say so. */
   public MappedMemory allocateMapped(long bytes, AllocationOptions options) {
     int kind = Objects.requireNonNull(options, "options").writeCombined ? WRITE_COMBINED : MAPPED;
-    return new MappedMemory(allocate("mapped", kind, pinnedBudget, bytes, options));
+    return new MappedMemory(allocate(Kind.MAPPED, kind, pinnedBudget, bytes, options));
   }
 
   /**
@@ -124,7 +130,8 @@ public final class Gpu implements AutoCloseable {
   /** Allocates managed memory with options. It waits for budget if they say so. */
   public ManagedMemory allocateManaged(long bytes, Attach visibility, AllocationOptions options) {
     int kind = MANAGED | Native.code(visibility, "visibility") << 2;
-    return new ManagedMemory(allocate("managed", kind, managedBudget, bytes, cacheable(options)));
+    return new ManagedMemory(
+        allocate(Kind.MANAGED, kind, managedBudget, bytes, cacheable(options)));
   }
 
   /** Allocates memory on the card. */
@@ -134,7 +141,7 @@ public final class Gpu implements AutoCloseable {
 
   /** Allocates device memory with options. It waits for budget if they say so. */
   public DeviceMemory allocateDevice(long bytes, AllocationOptions options) {
-    return new DeviceMemory(allocate("device", DEVICE, deviceBudget, bytes, cacheable(options)));
+    return new DeviceMemory(allocate(Kind.DEVICE, DEVICE, deviceBudget, bytes, cacheable(options)));
   }
 
   private static AllocationOptions cacheable(AllocationOptions options) {
@@ -146,7 +153,7 @@ public final class Gpu implements AutoCloseable {
   }
 
   private Allocation allocate(
-      String name, int kind, Budget budget, long bytes, AllocationOptions options) {
+      Kind name, int kind, Budget budget, long bytes, AllocationOptions options) {
     int flags = kind | (options.zeroed ? ZEROED : 0);
     long memory =
         budget.take(
@@ -154,6 +161,106 @@ public final class Gpu implements AutoCloseable {
             patient ->
                 Native.allocate(handle(), flags | (patient ? PATIENT : 0), bytes, options.label));
     return Allocation.own(this, memory, bytes, name, options.label);
+  }
+
+  /**
+   * Pins a direct buffer or a mapped file, from its position to its limit, for the GPU to use in
+   * place. It counts against the pinned budget. Read {@link RegisteredMemory} first: unibuf cannot
+   * guard the buffer itself. It waits for a closed registration of the same bytes to end.
+   *
+   * @throws IllegalArgumentException if the buffer is not direct, is empty, is one of unibuf's own
+   *     or overlaps a registration
+   */
+  public RegisteredMemory register(ByteBuffer buffer) {
+    return RegisteredMemory.register(this, buffer, null);
+  }
+
+  /** Like {@link #register(ByteBuffer)}, with a name for messages. */
+  public RegisteredMemory register(ByteBuffer buffer, String label) {
+    return RegisteredMemory.register(this, buffer, Objects.requireNonNull(label, "label"));
+  }
+
+  /**
+   * Makes a region of another library's device pointer. That library must keep the memory allocated
+   * until the wrapper is closed and its work is done.
+   *
+   * @throws IllegalArgumentException if the address is not in memory that this card can use, or is
+   *     in memory that this {@code Gpu} already guards
+   * @throws IndexOutOfBoundsException if the bytes run past their allocation
+   */
+  public ForeignMemory wrapMemory(long deviceAddress, long bytes) {
+    long memory = Native.wrapMemory(handle(), deviceAddress, bytes);
+    return new ForeignMemory(Allocation.own(this, memory, bytes, Kind.FOREIGN, null));
+  }
+
+  /**
+   * Makes a stream of another library's {@code CUstream} or {@code cudaStream_t}, from this card's
+   * primary context. That library must keep it alive until the wrapper is closed, which does not
+   * destroy it. The driver cannot tell every wrong handle from a right one, and may crash on it.
+   *
+   * @throws IllegalArgumentException for a default stream, or one of another context
+   */
+  public GpuStream wrapStream(long streamHandle) {
+    return adopt(Native.wrapStream(handle(), streamHandle), true);
+  }
+
+  /** Tells what any address is, whichever library allocated it. */
+  public AddressKind kindOf(long address) {
+    try {
+      return List.of(AddressKind.values()).get(Native.kindAt(handle(), address));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /**
+   * Tells the driver how a range of managed memory will be used. It takes effect at once, by pages.
+   *
+   * @return false if it did nothing, as on a limited card
+   * @throws IllegalArgumentException if the region is not managed memory
+   */
+  public boolean advise(Region managed, Advice advice) {
+    Span span = Span.of(managed, "managed");
+    checkOwns(span.allocation.gpu, span, "advise");
+    try {
+      return Native.advise(
+          span.allocation.handleFor("advise"),
+          span.offset,
+          span.size,
+          Native.code(advice, "advice"));
+    } finally {
+      Reference.reachabilityFence(span);
+    }
+  }
+
+  /**
+   * Compiles CUDA C for this card with NVRTC, which the first call loads, and waits for that. The
+   * simulator only reads the kernels' signatures: see {@link Simulator#standIn}.
+   *
+   * @param options NVRTC's, such as {@code -DTILE=16} or {@code --use_fast_math}
+   * @throws KernelException with the compiler's log, if the source does not compile
+   * @throws GpuUnavailableException if NVRTC cannot be loaded
+   */
+  public GpuModule compile(String source, String... options) {
+    return GpuModule.compile(this, source, options);
+  }
+
+  /**
+   * Loads PTX, a CUBIN or a fatbin, and waits for the driver to compile what it must.
+   *
+   * @throws KernelException if the image is cut short, is damaged or is not for this card
+   */
+  public GpuModule loadModule(byte[] image) {
+    return GpuModule.load(this, image, null);
+  }
+
+  /**
+   * Like {@link #loadModule(byte[])}, from a file.
+   *
+   * @throws java.io.UncheckedIOException if the file cannot be read
+   */
+  public GpuModule loadModule(Path file) {
+    return GpuModule.load(this, file);
   }
 
   /**
@@ -247,6 +354,8 @@ public final class Gpu implements AutoCloseable {
    */
   @Override
   public void close() {
+    StandInRunner.checkNotInside();
+    Loan.checkNotInside(this);
     closing.lock();
     try {
       if (!closed) {
@@ -276,7 +385,17 @@ public final class Gpu implements AutoCloseable {
     Native.endWait(Native.finishClosing(handle));
   }
 
+  /** Refuses {@code thing}, which is {@code owner}'s, unless that is this. */
+  @SuppressWarnings("ReferenceEquality")
+  void checkOwns(Gpu owner, Object thing, String call) {
+    if (owner != this) {
+      throw new IllegalArgumentException(
+          call + " cannot use " + thing + ": it belongs to another Gpu.");
+    }
+  }
+
   long handle() {
+    StandInRunner.checkNotInside();
     if (closed) {
       throw new IllegalStateException("this Gpu is closed: open another with Gpu.open().");
     }

@@ -1,8 +1,23 @@
 package dev.unibuf;
 
 import java.lang.ref.Reference;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A queue of GPU work that runs in order, beside the host and other streams. Threads may share one.
@@ -19,6 +34,7 @@ public final class GpuStream implements AutoCloseable {
   private final String label;
   private final boolean closeable;
   private final Leak leak;
+  private final Map<Thread, Recording> recordings = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
   GpuStream(Gpu gpu, long handle, boolean closeable) {
@@ -63,6 +79,238 @@ public final class GpuStream implements AutoCloseable {
     new Operation(this, "copy").region(source, "source").region(target, "target").run(Native::copy);
   }
 
+  /** Sets every byte of a region of any kind. */
+  public void fillBytes(Region target, byte value) {
+    fill(target, value, Byte.BYTES);
+  }
+
+  /** Repeats a {@code short} over a region, whose start and size must be multiples of 2. */
+  public void fillShorts(Region target, short value) {
+    fill(target, value, Short.BYTES);
+  }
+
+  /** Repeats a {@code int} over a region, whose start and size must be multiples of 4. */
+  public void fillInts(Region target, int value) {
+    fill(target, value, Integer.BYTES);
+  }
+
+  /** Repeats a {@code long} over a region, whose start and size must be multiples of 8. */
+  public void fillLongs(Region target, long value) {
+    fill(target, value, Long.BYTES);
+  }
+
+  /** Repeats a {@code float} over a region, whose start and size must be multiples of 4. */
+  public void fillFloats(Region target, float value) {
+    fill(target, Float.floatToRawIntBits(value), Float.BYTES);
+  }
+
+  /** Repeats a {@code double} over a region, whose start and size must be multiples of 8. */
+  public void fillDoubles(Region target, double value) {
+    fill(target, Double.doubleToRawLongBits(value), Double.BYTES);
+  }
+
+  private void fill(Region target, long bits, int size) {
+    new Operation(this, "fill")
+        .region(target, "target")
+        .word(bits)
+        .word(Integer.numberOfTrailingZeros(size))
+        .run(Native::fill);
+  }
+
+  /**
+   * Queues a copy of a heap or direct buffer's elements, from its position to its limit, staged
+   * through the pinned pool. The position does not move. It returns once the buffer may be changed
+   * again, and so waits for the stream only if the data outgrows the staging.
+   *
+   * @throws IllegalArgumentException if the sizes differ
+   */
+  public void upload(Buffer source, Region target) {
+    Transfer.upload(this, source, target);
+  }
+
+  /** Like {@link #upload(Buffer, Region)}, for a whole array. */
+  public void upload(byte[] source, Region target) {
+    upload(ByteBuffer.wrap(source), target);
+  }
+
+  /** Like {@link #upload(Buffer, Region)}, for a whole array. */
+  public void upload(short[] source, Region target) {
+    upload(ShortBuffer.wrap(source), target);
+  }
+
+  /** Like {@link #upload(Buffer, Region)}, for a whole array. */
+  public void upload(int[] source, Region target) {
+    upload(IntBuffer.wrap(source), target);
+  }
+
+  /** Like {@link #upload(Buffer, Region)}, for a whole array. */
+  public void upload(long[] source, Region target) {
+    upload(LongBuffer.wrap(source), target);
+  }
+
+  /** Like {@link #upload(Buffer, Region)}, for a whole array. */
+  public void upload(float[] source, Region target) {
+    upload(FloatBuffer.wrap(source), target);
+  }
+
+  /** Like {@link #upload(Buffer, Region)}, for a whole array. */
+  public void upload(double[] source, Region target) {
+    upload(DoubleBuffer.wrap(source), target);
+  }
+
+  /**
+   * Copies a region into a heap or direct buffer, from its position to its limit, after the work
+   * queued so far, and waits for that. The position does not move.
+   *
+   * @throws IllegalArgumentException if the sizes differ, or the buffer is read-only
+   */
+  public void download(Region source, Buffer target) {
+    Transfer.download(this, source, target);
+  }
+
+  /** Like {@link #download(Region, Buffer)}, for a whole array. */
+  public void download(Region source, byte[] target) {
+    download(source, ByteBuffer.wrap(target));
+  }
+
+  /** Like {@link #download(Region, Buffer)}, for a whole array. */
+  public void download(Region source, short[] target) {
+    download(source, ShortBuffer.wrap(target));
+  }
+
+  /** Like {@link #download(Region, Buffer)}, for a whole array. */
+  public void download(Region source, int[] target) {
+    download(source, IntBuffer.wrap(target));
+  }
+
+  /** Like {@link #download(Region, Buffer)}, for a whole array. */
+  public void download(Region source, long[] target) {
+    download(source, LongBuffer.wrap(target));
+  }
+
+  /** Like {@link #download(Region, Buffer)}, for a whole array. */
+  public void download(Region source, float[] target) {
+    download(source, FloatBuffer.wrap(target));
+  }
+
+  /** Like {@link #download(Region, Buffer)}, for a whole array. */
+  public void download(Region source, double[] target) {
+    download(source, DoubleBuffer.wrap(target));
+  }
+
+  /**
+   * Queues a move of managed memory's pages to the card, which spares a kernel its page faults. It
+   * counts as a read.
+   *
+   * @return false if it did nothing, as on a limited card
+   * @throws IllegalArgumentException if the region is not managed memory
+   */
+  public boolean prefetchToDevice(Region managed) {
+    return prefetch(managed, true);
+  }
+
+  /** Like {@link #prefetchToDevice}, the other way. */
+  public boolean prefetchToHost(Region managed) {
+    return prefetch(managed, false);
+  }
+
+  private boolean prefetch(Region managed, boolean toDevice) {
+    return new Operation(this, "prefetch")
+            .region(managed, "managed")
+            .flag(toDevice)
+            .run(Native::prefetch)
+        != 0;
+  }
+
+  /**
+   * Queues a kernel.
+   *
+   * <pre>{@code
+   * stream.launch(saxpy, LaunchShape.covering(n, 256), n, 2f, Use.read(x), y);
+   * }</pre>
+   *
+   * @param arguments one for each parameter: a {@link Use} for a pointer, or a bare {@link Region},
+   *     which counts as read and written; a primitive value of the parameter's size; or a struct's
+   *     bytes as a {@code byte[]}. A kernel must stay within its regions, which nothing can check.
+   * @throws IllegalArgumentException if the count or a size does not fit the kernel, or the shape
+   *     does not fit the card
+   */
+  public void launch(Kernel kernel, LaunchShape shape, Object... arguments) {
+    Launches.launch(this, kernel, shape, arguments);
+  }
+
+  /**
+   * Runs {@code steps}, and records the work that this thread gives this stream meanwhile instead
+   * of queueing it. Other threads use the stream as before.
+   *
+   * <p>Copies, fills, launches and BLAS calls that write to a region can be recorded. Their
+   * arguments are checked now, and views and attach states at each replay.
+   *
+   * @throws IllegalStateException from any other operation on this stream, or if nothing is
+   *     recorded
+   */
+  public GpuGraph record(Runnable steps) {
+    return Recording.record(this, recordings, steps);
+  }
+
+  /**
+   * Queues a graph from any stream of this {@code Gpu}. It is guarded as one operation that has all
+   * of the graph's uses.
+   *
+   * @throws IllegalStateException if memory or a module that it names is closed
+   */
+  public void replay(GpuGraph graph) {
+    Objects.requireNonNull(graph, "graph").replayOn(this);
+  }
+
+  /**
+   * Lends this stream and some regions to another CUDA library for the length of a call.
+   *
+   * <pre>{@code
+   * stream.lend(List.of(Use.readWrite(x)), loan -> scale(loan.streamHandle(), loan.address(x)));
+   * }</pre>
+   *
+   * <p>The loan is judged and ordered as GPU work. While it lasts, other uses that conflict with it
+   * get {@link AccessConflictException}, and closing the stream or the {@code Gpu} waits for it.
+   * Afterwards, even if {@code borrower} throws, what it queued on the stream counts as in flight.
+   */
+  public void lend(List<Use> uses, Consumer<? super Loan> borrower) {
+    Loan.lend(this, uses, borrower);
+  }
+
+  /** Queues an event, which is done when the work queued so far is. */
+  public GpuEvent recordEvent() {
+    return GpuEvent.record(this);
+  }
+
+  /**
+   * Makes later work on this stream wait for an event, on the GPU. Work on the same bytes is
+   * ordered without this.
+   */
+  public void waitFor(GpuEvent event) {
+    new Operation(this, "waitFor")
+        .object(Objects.requireNonNull(event, "event").entry)
+        .run(Native::waitFor);
+  }
+
+  /** Like {@link #completion(Executor)}, on {@link ForkJoinPool#commonPool()}. */
+  public CompletableFuture<Void> completion() {
+    return completion(ForkJoinPool.commonPool());
+  }
+
+  /**
+   * Returns a future that {@code executor} completes when the work queued so far is done, or fails
+   * with {@link DeviceLostException}. Cancelling it stops no work. An executor that runs tasks in
+   * place runs them on unibuf's polling thread, and holds up every other future meanwhile.
+   */
+  public CompletableFuture<Void> completion(Executor executor) {
+    try {
+      return Completions.of(() -> Native.workSoFar(handleFor("completion")), executor);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
   /** Returns BLAS on this stream, for column-major matrices. */
   public Blas blas() {
     return new Blas(this, false);
@@ -98,6 +346,8 @@ public final class GpuStream implements AutoCloseable {
   public void close() {
     try {
       if (closeable && !closed) {
+        StandInRunner.checkNotInside();
+        Loan.checkNotInside(this);
         Calls.insist(gpu, ticket -> Native.closeStream(handle, ticket));
         closed = true;
         leak.cancel();
@@ -108,21 +358,19 @@ public final class GpuStream implements AutoCloseable {
   }
 
   long handleFor(String call) {
+    StandInRunner.checkNotInside();
     if (!isOpen()) {
       throw new IllegalStateException(
           "%s cannot use %s: %s closed. Close it only after its last use."
               .formatted(call, this, closed ? "it is" : "its Gpu is"));
     }
-    return handle;
+    Recording recording = recording();
+    return recording == null ? handle : recording.recorder;
   }
 
-  @SuppressWarnings("ReferenceEquality")
-  long handleFor(Gpu user, String call) {
-    if (user != gpu) {
-      throw new IllegalArgumentException(
-          call + " cannot use " + this + ": it belongs to another Gpu.");
-    }
-    return handleFor(call);
+  /** Returns what this thread is recording on this stream, if anything. */
+  @Nullable Recording recording() {
+    return recordings.isEmpty() ? null : recordings.get(Thread.currentThread());
   }
 
   @Override

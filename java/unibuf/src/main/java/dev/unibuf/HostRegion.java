@@ -3,6 +3,9 @@ package dev.unibuf;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
 
 /**
  * A region that the host can reach, through direct buffers in native byte order over the memory
@@ -81,6 +84,16 @@ public interface HostRegion extends Region {
 
   /** Like {@link #write()}, but empty, with nothing changed, where that would wait. */
   Optional<HostView> tryWrite();
+
+  /** Like {@link #whenReadable(Executor)}, on {@link ForkJoinPool#commonPool()}. */
+  CompletableFuture<Void> whenReadable();
+
+  /**
+   * Returns a future that {@code executor} completes when the work that {@link #read()} would wait
+   * for now is done, or fails with {@link DeviceLostException}. It claims nothing, so later work
+   * can still come before a read.
+   */
+  CompletableFuture<Void> whenReadable(Executor executor);
 
   /**
    * Tells what last revoked a buffer from {@link #asByteBuffer()} that overlapped this region. The

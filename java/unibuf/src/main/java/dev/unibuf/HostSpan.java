@@ -1,8 +1,12 @@
 package dev.unibuf;
 
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -74,6 +78,21 @@ class HostSpan extends Span implements HostRegion {
   @Override
   public Optional<HostView> tryWrite() {
     return HostView.tryOpen(this, Way.TRY_WRITE);
+  }
+
+  @Override
+  public CompletableFuture<Void> whenReadable() {
+    return whenReadable(ForkJoinPool.commonPool());
+  }
+
+  @Override
+  public CompletableFuture<Void> whenReadable(Executor executor) {
+    try {
+      return Completions.of(
+          () -> Native.writersOf(allocation.handleFor("whenReadable"), offset, size), executor);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   @Override

@@ -142,6 +142,7 @@ public final class HostView implements AutoCloseable {
    */
   @Override
   public void close() {
+    StandInRunner.checkNotInside();
     try {
       if (!scope.isClosed()) {
         checkThread("closed");

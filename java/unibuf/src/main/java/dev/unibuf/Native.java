@@ -1,5 +1,6 @@
 package dev.unibuf;
 
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -127,9 +128,71 @@ final class Native {
   /** Returns a wait. */
   static native long workSoFar(long stream);
 
+  // transfers.rs
+
   static native long attach(long stream, long[] words, long ticket);
 
   static native long copy(long stream, long[] words, long ticket);
+
+  static native long fill(long stream, long[] words, long ticket);
+
+  static native long announce(long stream, long[] words, long ticket);
+
+  /** Returns 1 if the card took the hint. */
+  static native long prefetch(long stream, long[] words, long ticket);
+
+  static native boolean advise(long memory, long offset, long size, int advice);
+
+  // kernels.rs
+
+  static native long compile(long gpu, String source, String[] options);
+
+  static native long loadModule(long gpu, byte[] image, @Nullable String label);
+
+  static native int findKernel(long module, String name);
+
+  static native long launch(long stream, long[] words, long ticket);
+
+  // ordering.rs
+
+  /** Returns a wait. */
+  static native long writersOf(long entry, long offset, long size);
+
+  static native long newEvent(long gpu);
+
+  static native long recordEvent(long stream, long[] words, long ticket);
+
+  static native long waitFor(long stream, long[] words, long ticket);
+
+  static native long elapsedNanos(long start, long end);
+
+  /** Returns a recorder, which takes the stream's place in calls. */
+  static native long beginRecording(long stream);
+
+  static native long finishRecording(long recorder);
+
+  static native void endRecording(long recorder);
+
+  static native long replay(long stream, long[] words, long ticket);
+
+  // foreign.rs
+
+  static native long register(
+      long gpu, ByteBuffer whole, boolean readOnly, boolean patient, @Nullable String label);
+
+  static native long wrapMemory(long gpu, long address, long bytes);
+
+  static native long wrapStream(long gpu, long stream);
+
+  static native int kindAt(long gpu, long address);
+
+  static native long lend(long stream, long[] words, long ticket);
+
+  /** Returns each region's address, and then the stream's handle. */
+  static native long[] termsOf(long loan);
+
+  /** Returns the memory for which {@link #revert} is due. */
+  static native long[] endLoan(long loan);
 
   // blas.rs
 
@@ -147,4 +210,6 @@ final class Native {
   static native boolean isFailurePending(long gpu);
 
   static native void faultNextWork(long gpu);
+
+  static native void setStandIn(long module, int kernel, StandInRunner runner);
 }

@@ -28,6 +28,7 @@ final class Opening {
   }
 
   Gpu open() {
+    StandInRunner.checkNotInside();
     Setting.checkNames();
     Backend wanted = chosen(backend, configuredBackend(), Backend.CUDA);
     int index = chosen(device, Setting.DEVICE.index(), 0);

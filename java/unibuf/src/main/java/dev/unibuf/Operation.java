@@ -43,8 +43,17 @@ final class Operation {
   }
 
   Operation object(Allocation allocation) {
+    return word(keep(allocation));
+  }
+
+  /** Checks that something which the operation uses is open, and returns its handle. */
+  long keep(Allocation allocation) {
     operands.add(allocation);
-    return word(allocation.handleFor(call));
+    return allocation.handleFor(call);
+  }
+
+  Operation use(Use use) {
+    return region(use.span, "region").flag(use.writes);
   }
 
   Operation region(Region region, String name) {
@@ -54,7 +63,13 @@ final class Operation {
 
   long run(Entry entry) {
     try {
-      return Calls.make(stream.gpu, ticket -> entry.call(stream.handleFor(call), words, ticket));
+      long result =
+          Calls.make(stream.gpu, ticket -> entry.call(stream.handleFor(call), words, ticket));
+      Recording recording = stream.recording();
+      if (recording != null) {
+        recording.named.addAll(operands);
+      }
+      return result;
     } finally {
       Reference.reachabilityFence(this);
     }

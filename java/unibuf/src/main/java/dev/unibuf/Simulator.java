@@ -1,6 +1,8 @@
 package dev.unibuf;
 
+import java.lang.ref.Reference;
 import java.time.Duration;
+import java.util.Objects;
 
 /**
  * The controls of a simulated card, for tests. The simulator is a real backend: each stream runs on
@@ -36,6 +38,16 @@ public final class Simulator {
     LAUNCH
   }
 
+  /** Java code that takes a kernel's place. */
+  @FunctionalInterface
+  public interface StandIn {
+    /**
+     * Does the work of the whole grid, on the stream's thread. A call to unibuf from here throws
+     * {@link IllegalStateException}. Whatever this throws is a GPU fault.
+     */
+    void run(KernelCall call) throws Exception;
+  }
+
   private final Gpu gpu;
 
   Simulator(Gpu gpu) {
@@ -53,7 +65,8 @@ public final class Simulator {
 
   /** Like {@link #pause()}, for one stream. */
   public Pause pause(GpuStream stream) {
-    return new Pause(Native.pause(gpu.handle(), stream.handleFor(gpu, "pause")));
+    gpu.checkOwns(Objects.requireNonNull(stream, "stream").gpu, stream, "pause");
+    return new Pause(Native.pause(gpu.handle(), stream.handleFor("pause")));
   }
 
   /**
@@ -69,6 +82,20 @@ public final class Simulator {
       throw new IllegalStateException(
           "expected %d blocked thread(s) within %s, but there are %d."
               .formatted(count, timeout, gpu.blockedThreads.get()));
+    }
+  }
+
+  /**
+   * Has {@code standIn} run for launches of {@code kernel} from now on. Without one, a launch
+   * throws {@link UnsupportedFeatureException}.
+   */
+  public void standIn(Kernel kernel, StandIn standIn) {
+    StandInRunner runner = new StandInRunner(Objects.requireNonNull(standIn, "standIn"));
+    gpu.checkOwns(Objects.requireNonNull(kernel, "kernel").module.gpu, kernel, "standIn");
+    try {
+      Native.setStandIn(kernel.module.handleFor("standIn"), kernel.index, runner);
+    } finally {
+      Reference.reachabilityFence(kernel);
     }
   }
 

@@ -19,7 +19,7 @@ final class Waiter {
   static final long FOREVER = Long.MAX_VALUE;
 
   private static final long SPIN_SLICE_NANOS = 50_000;
-  private static final long SPIN_NANOS = 3_000_000;
+  static final long SPIN_NANOS = 3_000_000;
   private static final long LONGEST_SLEEP_NANOS = 1_000_000;
   private static final int SLEEP_SHARE = 64;
   private static final int YIELDS = 16;
@@ -125,11 +125,14 @@ final class Waiter {
     Thread.yield();
   }
 
+  static long sleepAfter(long waitedNanos) {
+    return Math.min(1 + waitedNanos / SLEEP_SHARE, LONGEST_SLEEP_NANOS);
+  }
+
   private void sleep(long mostNanos) {
     boolean interrupted = Thread.interrupted();
     if (!(interrupted && interruptible)) {
-      long share = Math.min(1 + elapsedNanos() / SLEEP_SHARE, LONGEST_SLEEP_NANOS);
-      LockSupport.parkNanos(Math.min(share, mostNanos));
+      LockSupport.parkNanos(Math.min(sleepAfter(elapsedNanos()), mostNanos));
     }
     if (interrupted) {
       Thread.currentThread().interrupt();

@@ -1,0 +1,11 @@
+package dev.unibuf;
+
+/**
+ * Memory that another library allocated, as a region. See {@link Gpu#wrapMemory}. Closing it frees
+ * nothing. unibuf orders its own uses of it, and cannot see its owner's.
+ */
+public final class ForeignMemory extends AllocationSpan implements Memory {
+  ForeignMemory(Allocation allocation) {
+    super(allocation);
+  }
+}

@@ -1,0 +1,28 @@
+package dev.unibuf;
+
+/** A function for {@link GpuStream#launch}. It lasts until its {@link GpuModule} is closed. */
+public final class Kernel {
+  final Allocation module;
+  final int index;
+  private final String name;
+
+  /** How messages name a launch of this kernel. */
+  final String call;
+
+  Kernel(Allocation module, int index, String name) {
+    this.module = module;
+    this.index = index;
+    this.name = name;
+    this.call = "kernel \"" + name + "\"";
+  }
+
+  /** Returns the kernel's symbol. */
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public String toString() {
+    return call + " of " + module;
+  }
+}

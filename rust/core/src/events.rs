@@ -1,0 +1,56 @@
+//! The user's events: points on a stream that can be waited for and timed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::backend::Event;
+use crate::conflict::Access;
+use crate::ledger::{Call, Effect, Job, Object, Operand};
+use crate::{EntryHandle, GpuHandle, Outcome, Result, StreamHandle, Ticket, error, refuse};
+
+impl GpuHandle {
+    /// Creates an event, for [`StreamHandle::record_event`].
+    pub fn new_event(self) -> Result<EntryHandle> {
+        let event = self.gpu()?.card.call(|backend| backend.new_event(true))?;
+        self.add_object(Object::Event(event.into()), None)
+    }
+}
+
+impl StreamHandle {
+    /// Records an event. In the ledger that writes it, and waiting for it reads it.
+    pub fn record_event(self, event: EntryHandle, ticket: Ticket) -> Outcome<()> {
+        let (stream, call) = (self.stream()?, Call::Method("recordEvent"));
+        let operands = vec![Operand::object(event, &stream, &call, Access::Write)?];
+        stream.run(Job { call, operands, effect: Effect::Record(event.event()?) }, ticket)
+    }
+
+    /// Makes later work on this stream wait for an event.
+    pub fn wait_for(self, event: EntryHandle, ticket: Ticket) -> Outcome<()> {
+        let (stream, call) = (self.stream()?, Call::Method("waitFor"));
+        let operands = vec![Operand::object(event, &stream, &call, Access::Read)?];
+        stream.run(Job { call, operands, effect: Effect::Follow }, ticket)
+    }
+}
+
+impl EntryHandle {
+    fn event(self) -> Result<Arc<dyn Event>> {
+        match self.lock()?.object() {
+            Some(Object::Event(event)) => Ok(Arc::clone(event)),
+            _ => Err(error!(Argument, "this handle names no event.")),
+        }
+    }
+
+    /// The GPU's time from `start` to this event, both of which Java has waited for. It is
+    /// negative, which the flag says, if `start` came later.
+    pub fn elapsed_since(self, start: Self) -> Result<(Duration, bool)> {
+        let card = self.card()?;
+        if !Arc::ptr_eq(&card, &start.card()?) {
+            refuse!(Argument, "elapsedSince cannot compare events of two cards.");
+        }
+        let (start, end) = (start.event()?, self.event()?);
+        match card.call(|_| end.elapsed_since(&*start))? {
+            Duration::ZERO => Ok((card.call(|_| start.elapsed_since(&*end))?, true)),
+            forwards => Ok((forwards, false)),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Hints about managed memory. They change no byte, and a limited card takes none.
+
+use crate::backend::{Advice, Place, Work};
+use crate::conflict::Access;
+use crate::ledger::{Backing, Call, Effect, EntryGuard, Job};
+use crate::{Outcome, Region, Result, StreamHandle, Ticket, refuse};
+
+fn require_managed(entry: &EntryGuard, call: &str) -> Result<()> {
+    if entry.managed.is_none() {
+        refuse!(Argument, "{call} cannot use {entry}: only managed memory has pages that move.");
+    }
+    entry.gpu().check()
+}
+
+impl StreamHandle {
+    /// Moves pages ahead of their use. Returns false if the card cannot.
+    pub fn prefetch(self, region: Region, to: Place, ticket: Ticket) -> Outcome<bool> {
+        let (stream, call) = (self.live("prefetch")?, Call::Method("prefetch"));
+        let at = region.resolve(&stream, &call)?;
+        require_managed(&region.memory.lock()?, "prefetch")?;
+        if stream.gpu.card.limited.is_some() {
+            return Ok(false);
+        }
+        let effect = Effect::Run(Work::Prefetch { at, size: region.size, to });
+        stream.run(Job { call, operands: vec![region.used_to(Access::Read)], effect }, ticket)?;
+        Ok(true)
+    }
+}
+
+impl Region {
+    /// Tells the driver how these bytes will be used. Returns false if the card cannot listen.
+    pub fn advise(self, advice: Advice) -> Result<bool> {
+        let mut entry = self.memory.lock()?;
+        require_managed(&entry, "advise")?;
+        let at = entry.device_address().offset(self.range_in(&entry)?.start);
+        let card = entry.gpu().card.clone();
+        if card.limited.is_some() {
+            return Ok(false);
+        }
+        // Advice stays with a block, and would surprise its next owner.
+        if let Backing::Pooled(stock) = &mut entry.backing {
+            stock.reusable = false;
+        }
+        drop(entry);
+        card.call(|backend| backend.advise(at, self.size, advice))?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,99 @@
+//! What an entry stands for, and how each kind is let go.
+
+use std::sync::Arc;
+
+use super::entry::{Entry, EntryHandle};
+use crate::backend::{Event, MemoryKind, Visibility};
+use crate::foreign::Registration;
+use crate::graphs::Recorded;
+use crate::kernels::LoadedModule;
+use crate::pool::{Budget, Stock};
+use crate::wait::Points;
+use crate::{DeviceAddress, HostAddress};
+
+pub(crate) enum Backing {
+    Pooled(Box<Stock>),
+    Registered(Box<Registration>),
+    /// Another library's memory.
+    Wrapped(DeviceAddress),
+    Object(Box<Object>),
+}
+
+/// Something that GPU work uses, and that has no bytes for a region to name.
+pub(crate) enum Object {
+    Module(Arc<LoadedModule>),
+    Graph(Arc<Recorded>),
+    Event(Arc<dyn Event>),
+}
+
+impl Entry {
+    pub(crate) fn kind(&self) -> &'static str {
+        match &self.backing {
+            Backing::Pooled(stock) => match stock.kind {
+                MemoryKind::Mapped | MemoryKind::WriteCombined => "mapped",
+                MemoryKind::Managed => "managed",
+                MemoryKind::Device => "device",
+            },
+            Backing::Registered(_) => "registered",
+            Backing::Wrapped(_) => "foreign",
+            Backing::Object(object) => match **object {
+                Object::Module(_) => "module",
+                Object::Graph(_) => "graph",
+                Object::Event(_) => "event",
+            },
+        }
+    }
+
+    pub(crate) fn object(&self) -> Option<&Object> {
+        match &self.backing {
+            Backing::Object(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// Null for an object, which Java's types keep out of regions.
+    pub(crate) fn device_address(&self) -> DeviceAddress {
+        match &self.backing {
+            Backing::Pooled(stock) => stock.address,
+            Backing::Registered(registration) => registration.block.device_address(),
+            Backing::Wrapped(address) => *address,
+            Backing::Object(_) => DeviceAddress(0),
+        }
+    }
+
+    pub(crate) fn host_address(&self) -> Option<HostAddress> {
+        match &self.backing {
+            Backing::Pooled(stock) => stock.block.host_address(),
+            Backing::Registered(registration) => registration.block.host_address(),
+            Backing::Wrapped(_) | Backing::Object(_) => None,
+        }
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        matches!(&self.backing, Backing::Registered(registration) if registration.read_only)
+    }
+
+    /// Gives the backing up. It stays allocated until its work is done.
+    pub(super) fn release(mut self, handle: EntryHandle) {
+        let mut work = Points::default();
+        self.conflicting_work(self.whole(), &mut work);
+        let (gpu, lane) = (&self.home.gpu, self.home.lane);
+        let told = self.managed.take().map(|managed| managed.forget(handle));
+        match self.backing {
+            Backing::Pooled(mut stock) => {
+                // On a limited card, the next owner could zero such a block neither from the host
+                // nor from the GPU without crashing somebody, and a new one costs only 20 µs.
+                if gpu.card.limited.is_some() && told.is_some_and(|told| told != Visibility::Host) {
+                    stock.reusable = false;
+                }
+                gpu.pool.give_back(lane, stock, self.size, work);
+            }
+            Backing::Registered(registration) => {
+                gpu.pool.count_in(lane, Budget::Pinned, self.size);
+                registration.end(&gpu.card, work);
+            }
+            Backing::Wrapped(_) => {}
+            Backing::Object(object) => gpu.card.reaper.dispose(work, object),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Loans of a stream and some regions to foreign code. A loan is two operations: one that orders the
+//! stream after conflicting work, and one that stands for all that was queued in between. Between
+//! them, the regions are claimed as by a view.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use super::Ticket;
+use super::entry::ClaimId;
+use super::reservation::Locked;
+use super::submit::{Effect, Job, Operand, submit};
+use super::uses::Call;
+use crate::conflict::{Access, Holder};
+use crate::handles::{Guard, Handle, Table};
+use crate::stream::Stream;
+use crate::{DeviceAddress, EntryHandle, Outcome, Region, Result, StreamHandle, error};
+
+const LEND: Call = Call::Method("lend");
+
+static LOANS: Table<Loan> = Table::new();
+
+/// An open loan.
+pub struct Loan {
+    stream: Arc<Stream>,
+    /// Whether the ledger let it in.
+    opened: bool,
+    claims: Vec<(Operand, ClaimId)>,
+    queue: u64,
+    addresses: Vec<DeviceAddress>,
+}
+
+/// Names a [`Loan`].
+pub type LoanHandle = Handle<Loan>;
+
+impl StreamHandle {
+    /// Opens a loan, which the caller must end.
+    pub fn lend(self, regions: &[(Region, Access)], ticket: Ticket) -> Outcome<LoanHandle> {
+        let stream = self.live("lend")?;
+        let addresses = regions
+            .iter()
+            .map(|(region, _)| region.resolve(&stream, LEND))
+            .collect::<Result<_>>()?;
+        let operands = regions.iter().map(|(region, access)| region.used_to(*access)).collect();
+        let queue = self.queue_handle()?;
+        let loan = LOANS.insert(Loan {
+            stream: Arc::clone(&stream),
+            opened: false,
+            claims: Vec::new(),
+            queue,
+            addresses,
+        })?;
+        let lent =
+            submit(&stream, &Job { call: LEND, operands, effect: Effect::Lend(loan) }, ticket);
+        if lent.is_err() {
+            loan.end();
+        }
+        lent.map(|_| loan)
+    }
+}
+
+impl LoanHandle {
+    /// Claims the operands. The caller has the stream's turn.
+    pub(super) fn open(self, locked: &mut Locked<'_>, operands: &[Operand]) {
+        let Some(mut loan) = LOANS.lock(self) else { return };
+        loan.stream.timeline.loans.fetch_add(1, Release);
+        loan.opened = true;
+        for &operand in operands {
+            let claim = locked
+                .entry(operand.memory)
+                .map(|entry| entry.add_claim(operand.touch, Holder::Borrower));
+            loan.claims.extend(claim.map(|claim| (operand, claim.id)));
+        }
+    }
+
+    /// The stream's handle, and each region's address.
+    pub fn terms(self) -> Result<(u64, Vec<DeviceAddress>)> {
+        let loan = LOANS.lock(self).ok_or_else(|| error!(State, "this loan has ended."))?;
+        Ok((loan.queue, loan.addresses.clone()))
+    }
+
+    /// Counts whatever foreign code queued as in flight. This is never refused. It returns the
+    /// memory for which [`EntryHandle::revert`] is now due.
+    pub fn end(self) -> Vec<EntryHandle> {
+        let Some(loan) = LOANS.lock(self).map(Guard::remove).filter(|loan| loan.opened) else {
+            return Vec::new();
+        };
+        let timeline = &loan.stream.timeline;
+        // A lent stream cannot be closed, so the turn is always there to take.
+        let Ok(mut turn) = timeline.take_turn() else { return Vec::new() };
+        let mut locked =
+            Locked::new(&timeline.card, loan.claims.iter().map(|(operand, _)| operand.memory));
+        let point = turn.begin();
+        timeline.last_work.store(point.operation, Release);
+        timeline.loans.fetch_sub(1, Relaxed);
+        for (Operand { memory, touch }, claim) in loan.claims {
+            if let Some(entry) = locked.entry(memory) {
+                entry.add_use(touch, &point, &LEND);
+                entry.claims.remove(touch.range, claim.0);
+            }
+        }
+        let due = locked
+            .entries
+            .iter()
+            .filter(|entry| super::closing::revert_is_due(entry))
+            .map(Guard::handle)
+            .collect();
+        locked.entries.into_iter().for_each(Guard::release_if_unclaimed);
+        due
+    }
+}
