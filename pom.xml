@@ -13,6 +13,7 @@
 
   <modules>
     <module>java/unibuf</module>
+    <module>java/unibuf-junit</module>
     <module>examples</module>
     <module>tests</module>
   </modules>
@@ -32,6 +33,9 @@
     <!-- The last releases that run on JDK 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
+
+    <junit.version>5.14.5</junit.version>
+    <junit.platform.version>1.14.5</junit.platform.version>
 
     <nullaway.jspecify>false</nullaway.jspecify>
   </properties>
@@ -194,6 +198,9 @@
       <activation>
         <jdk>[22,)</jdk>
       </activation>
+      <modules>
+        <module>java/unibuf-foreign</module>
+      </modules>
       <properties>
         <!-- The mode needs type annotations from class files, which older compilers drop. -->
         <nullaway.jspecify>true</nullaway.jspecify>

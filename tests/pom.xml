@@ -20,9 +20,6 @@
     <maven.deploy.skip>true</maven.deploy.skip>
     <jar.phase>none</jar.phase>
 
-    <junit.version>5.14.5</junit.version>
-    <junit.platform.version>1.14.5</junit.platform.version>
-
     <!-- Properties, so that -D on the command line overrides them. -->
     <excludedGroups>slow</excludedGroups>
     <unibuf.backend>auto</unibuf.backend>

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::backend::Capabilities;
-use crate::ledger::{ENTRIES, EntryGuard};
+use crate::conflict::Holder;
+use crate::ledger::{ENTRIES, EntryGuard, Object};
 use crate::pool::Budget;
 use crate::wait::Point;
 use crate::{Bytes, GpuHandle, Result};
@@ -38,6 +39,23 @@ impl GpuHandle {
         text.extend(current.map(|(line, _)| line));
         text.extend(gpu.card.check().err().map(|fault| fault.to_string()));
         Ok(text.join("\n"))
+    }
+
+    /// Names what is open, and wants closing: all but events and the first stream.
+    pub fn unclosed(self) -> Result<Vec<String>> {
+        let gpu = self.gpu()?;
+        let mut names = Vec::new();
+        for entry in ENTRIES.each().filter(|entry| Arc::ptr_eq(entry.gpu(), &gpu)) {
+            if !entry.closed && !matches!(entry.object(), Some(Object::Event(_))) {
+                names.push(entry.to_string());
+            }
+            let views = entry.claims.iter().filter(|claim| matches!(claim.holder, Holder::View(_)));
+            names.extend(views.map(|view| format!("{view} of {entry}")));
+        }
+        let streams = gpu.streams.lock().clone();
+        let streams = streams.into_iter().skip(1).filter_map(|handle| handle.stream().ok());
+        names.extend(streams.map(|stream| stream.timeline.to_string()));
+        Ok(names)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The limits that keep bookkeeping bounded. `docs/limits.md` states them for users.
+//! The limits that keep bookkeeping bounded. `docs/guarantees.md` states them for users.
 
 use crate::{Result, refuse};
 

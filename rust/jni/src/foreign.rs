@@ -18,6 +18,7 @@ extern "system" fn Java_dev_unibuf_Native_register<'a>(
     class: JClass<'a>,
     gpu: jlong,
     buffer: JByteBuffer<'a>,
+    size: jlong,
     read_only: jboolean,
     patient: jboolean,
     label: JString<'a>,
@@ -29,7 +30,7 @@ extern "system" fn Java_dev_unibuf_Native_register<'a>(
         };
         let request = RegistrationRequest {
             at: HostAddress(env.get_direct_buffer_address(&buffer)? as u64),
-            size: Bytes(env.get_direct_buffer_capacity(&buffer)? as u64),
+            size: Bytes(size as u64),
             label: optional_text(env, &label)?,
             read_only,
             patient,

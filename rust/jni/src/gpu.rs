@@ -1,7 +1,7 @@
 //! Looking into a `Gpu`, and closing it.
 
 use jni::EnvUnowned;
-use jni::objects::{JClass, JLongArray, JString};
+use jni::objects::{JClass, JLongArray, JObjectArray, JString};
 use jni::sys::jlong;
 use unibuf_core::{GpuHandle, Handle, Usage};
 
@@ -71,4 +71,22 @@ extern "system" fn Java_dev_unibuf_Native_finishClosing<'a>(
     gpu: jlong,
 ) -> jlong {
     bare(env, class, || Ok(GpuHandle(gpu as u64).finish_closing()?.bits() as jlong))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_unibuf_Native_unclosed<'a>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+    gpu: jlong,
+) -> JObjectArray<'a, JString<'a>> {
+    with_env(env, class, |env| {
+        let names = GpuHandle(gpu as u64).unclosed()?;
+        let array = JObjectArray::<JString>::new(env, names.len(), JString::null())?;
+        for (index, name) in names.iter().enumerate() {
+            let name = env.new_string(name)?;
+            array.set_element(env, index, &name)?;
+            env.delete_local_ref(name);
+        }
+        Ok(array)
+    })
 }

@@ -1,7 +1,7 @@
 //! Allocations, and the host's claims on them.
 
 use jni::EnvUnowned;
-use jni::objects::{JClass, JLongArray, JString};
+use jni::objects::{JByteArray, JClass, JLongArray, JString};
 use jni::sys::{jboolean, jint, jlong};
 use unibuf_core::backend::{MemoryKind, Visibility};
 use unibuf_core::conflict::{Access, Holder};
@@ -152,5 +152,24 @@ extern "system" fn Java_dev_unibuf_Native_attachStatus<'a>(
         let status = entry(memory).attach_status()?;
         let stream = status.stream.map_or(0, Handle::bits);
         long_array(env, [status.visibility as u64, stream, u64::from(status.pending)])
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_unibuf_Native_peek<'a>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+    memory: jlong,
+    offset: jlong,
+    size: jlong,
+) -> JByteArray<'a> {
+    with_env(env, class, |env| {
+        let bytes: Vec<_> = region(memory, offset, size).peek(|start| {
+            // SAFETY: the ledger has checked the range, and holds the memory allocated and open to the
+            // host until this returns. Java may be writing it, so the reads are volatile.
+            let read = |at| unsafe { std::ptr::read_volatile((start.0 + at) as *const u8) };
+            (0..size as u64).map(read).collect()
+        })?;
+        Ok(env.byte_array_from_slice(&bytes)?)
     })
 }

@@ -32,7 +32,7 @@ pub struct Opened {
 
 /// Runs `act` on a locked entry, with the card's record too where that has a say in host access.
 #[inline]
-fn with_record<T>(
+pub(super) fn with_record<T>(
     entry: EntryGuard,
     act: impl FnOnce(Option<EntryGuard>, Option<&mut LimitedRecord>) -> T,
 ) -> T {
@@ -46,7 +46,11 @@ fn with_record<T>(
 }
 
 /// The work that the host must wait for.
-fn work_before(entry: &EntryGuard, touch: Touch, record: Option<&LimitedRecord>) -> Points {
+pub(super) fn work_before(
+    entry: &EntryGuard,
+    touch: Touch,
+    record: Option<&LimitedRecord>,
+) -> Points {
     let mut work = Points::default();
     entry.conflicting_work(touch, &mut work);
     if let Some(record) = record

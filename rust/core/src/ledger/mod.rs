@@ -9,6 +9,7 @@ mod host;
 mod limited;
 mod loans;
 mod managed;
+mod peek;
 mod reservation;
 mod submit;
 mod uses;

@@ -32,6 +32,9 @@ final class Allocation {
     this.label = label;
     this.leak = new Leak(this, handle, kind != Kind.EVENT, gpu.traceAllocation());
     leak.start(this);
+    if (size > 0) {
+      Events.allocated(this, kind);
+    }
   }
 
   /** Takes charge of a new entry, or ends it if the heap has no room for that. */
@@ -57,9 +60,10 @@ final class Allocation {
   long handleFor(String call) {
     StandInRunner.checkNotInside();
     if (!isOpen()) {
-      throw new IllegalStateException(
-          "%s cannot use %s: %s closed. Close it only after its last use."
-              .formatted(call, this, closed ? "it is" : "its Gpu is"));
+      throw Events.refused(
+          new IllegalStateException(
+              "%s cannot use %s: %s closed. Close it only after its last use."
+                  .formatted(call, this, closed ? "it is" : "its Gpu is")));
     }
     return handle;
   }
@@ -105,13 +109,13 @@ final class Allocation {
 
   private static final class Leak extends Watch {
     private final long handle;
-    private final boolean reported;
+    private final @Nullable Journal journal;
     private final @Nullable Throwable origin;
 
     Leak(Allocation owner, long handle, boolean reported, @Nullable Throwable origin) {
       super(owner, Reclaimer.OWNERS);
       this.handle = handle;
-      this.reported = reported;
+      this.journal = reported ? owner.gpu.journal : null;
       this.origin = origin;
     }
 
@@ -119,7 +123,8 @@ final class Allocation {
     void reclaim() {
       Buffers.forget(handle);
       String leaked = Native.reclaimEntry(handle);
-      if (leaked != null && reported) {
+      if (leaked != null && journal != null) {
+        journal.reclaimed(leaked);
         Reclaimer.report(leaked, origin);
       }
     }

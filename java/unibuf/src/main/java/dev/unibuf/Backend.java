@@ -8,7 +8,7 @@ public enum Backend {
   SIMULATOR,
   /**
    * CUDA, or the simulator where there is no driver or no device, which is logged. A broken driver
-   * is still an error.
+   * is still an error, and so is no driver if the setting {@code unibuf.require.cuda} is true.
    */
   AUTO
 }

@@ -23,7 +23,7 @@ final class Buffers {
   /** Weak, or no allocation with a buffer could ever become unreachable. */
   private static final Map<Long, WeakReference<Buffers>> BY_MEMORY = new ConcurrentHashMap<>();
 
-  private record Revocation(long offset, long size, String cause, String thread) {}
+  private record Revocation(long offset, long size, String text) {}
 
   private final Allocation allocation;
   private final Map<Long, Scope> scopes = new HashMap<>();
@@ -89,12 +89,19 @@ final class Buffers {
   private void revoke(long offset, long size, long claim, String cause) {
     Scope scope = scopeOf(claim);
     if (scope != null) {
+      Runnable timed = Events.beginRevocation(allocation, cause);
       scope.close(cause);
+      Events.end(timed);
     }
     synchronized (this) {
       Native.endClaim(allocation.handle, offset, size, claim);
       if (scopes.remove(claim) != null) {
-        revocations.addFirst(new Revocation(offset, size, cause, Thread.currentThread().getName()));
+        String text =
+            "the buffer over bytes [%s, %s) of %s was revoked by %s, in thread \"%s\""
+                .formatted(
+                    offset, offset + size, allocation, cause, Thread.currentThread().getName());
+        allocation.gpu.journal.revoked(text);
+        revocations.addFirst(new Revocation(offset, size, text));
         if (revocations.size() > REMEMBERED_REVOCATIONS) {
           revocations.removeLast();
         }
@@ -121,10 +128,6 @@ final class Buffers {
     return revocations.stream()
         .filter(last -> last.offset < offset + size && offset < last.offset + last.size)
         .findFirst()
-        .map(
-            last ->
-                "the buffer over bytes [%d, %d) of %s was revoked by %s, in thread \"%s\""
-                    .formatted(
-                        last.offset, last.offset + last.size, allocation, last.cause, last.thread));
+        .map(Revocation::text);
   }
 }

@@ -29,10 +29,11 @@ final class Claims {
     Calls.Attempt settle =
         ticket -> Native.settleClaim(allocation.handle, span.offset, span.size, claim);
     if (Calls.make(new Waiter(allocation.gpu, timeoutNanos), settle) == Calls.TIMED_OUT) {
-      throw new AccessConflictException(
-          ("%s timed out after %s: GPU work that conflicts with %s is still in flight. Wait longer,"
-                  + " or see gpu.describe() for that work.")
-              .formatted(way.call, Duration.ofNanos(timeoutNanos), span));
+      throw Events.refused(
+          new AccessConflictException(
+              ("%s timed out after %s: GPU work that conflicts with %s is still in flight. Wait longer,"
+                      + " or see gpu.describe() for that work.")
+                  .formatted(way.call, Duration.ofNanos(timeoutNanos), span)));
     }
   }
 

@@ -4,6 +4,7 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
@@ -67,6 +68,14 @@ final class ForeignApi {
     }
   }
 
+  static Object newSegment(AutoCloseable scope, long address, long size, Scope cleanup) {
+    try {
+      return (Object) Handles.SEGMENT.invokeExact(address, size, scope, cleanup);
+    } catch (Throwable e) {
+      throw unchecked(e);
+    }
+  }
+
   /** Closes an open scope, or returns false if something holds it just now. */
   static boolean tryClose(AutoCloseable scope) {
     try {
@@ -93,6 +102,9 @@ final class ForeignApi {
 
     /** {@code (long address, long size, AutoCloseable scope, Scope cleanup) -> ByteBuffer}. */
     static final MethodHandle BUFFER;
+
+    /** Like {@link #BUFFER}, but gives the segment, as an {@code Object}. */
+    static final MethodHandle SEGMENT;
 
     static {
       try {
@@ -126,15 +138,13 @@ final class ForeignApi {
                     segment, "reinterpret", methodType(segment, long.class, scope, Consumer.class));
         MethodHandle wrap =
             lookup.findVirtual(segment, "asByteBuffer", methodType(ByteBuffer.class));
+        MethodHandle made = MethodHandles.filterArguments(sized, 0, at);
+        MethodType type =
+            methodType(Object.class, long.class, long.class, AutoCloseable.class, Scope.class);
+        SEGMENT = made.asType(type);
         BUFFER =
-            MethodHandles.filterReturnValue(MethodHandles.filterArguments(sized, 0, at), wrap)
-                .asType(
-                    methodType(
-                        ByteBuffer.class,
-                        long.class,
-                        long.class,
-                        AutoCloseable.class,
-                        Scope.class));
+            MethodHandles.filterReturnValue(made, wrap)
+                .asType(type.changeReturnType(ByteBuffer.class));
       } catch (ReflectiveOperationException e) {
         throw new LinkageError(
             "JDK " + JDK + " lacks the foreign memory API that it should have", e);

@@ -1,5 +1,6 @@
 package dev.unibuf;
 
+import dev.unibuf.internal.SegmentBridge;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -8,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +43,11 @@ public final class Gpu implements AutoCloseable {
   private static final int ZEROED = 16;
   private static final int PATIENT = 32;
 
+  static {
+    SegmentBridge.install(new SegmentViews());
+  }
+
+  final Journal journal = new Journal();
   final Streams streams = new Streams();
   final AtomicInteger blockedThreads = new AtomicInteger();
   final Budget pinnedBudget = new Budget(this);
@@ -306,11 +313,26 @@ public final class Gpu implements AutoCloseable {
 
   /**
    * Lists every allocation with its label, size, state, open views, work in flight and last
-   * hand-over. The text is for people, and its form may change.
+   * hand-over, and then the latest revocations. The text is for people, and its form may change.
    */
   public String describe() {
     try {
-      return Native.describe(handle());
+      List<String> lines = journal.revocations();
+      lines.add(0, Native.describe(handle()));
+      return String.join("\n", lines);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /**
+   * Names the memory, views, streams, modules and graphs that have not been closed, for a test to
+   * assert that there are none. The latest of those that were reclaimed as unreachable count too.
+   */
+  public List<String> unclosed() {
+    try {
+      return Stream.concat(Stream.of(Native.unclosed(handle())), journal.reclaimed().stream())
+          .toList();
     } finally {
       Reference.reachabilityFence(this);
     }

@@ -360,9 +360,10 @@ public final class GpuStream implements AutoCloseable {
   long handleFor(String call) {
     StandInRunner.checkNotInside();
     if (!isOpen()) {
-      throw new IllegalStateException(
-          "%s cannot use %s: %s closed. Close it only after its last use."
-              .formatted(call, this, closed ? "it is" : "its Gpu is"));
+      throw Events.refused(
+          new IllegalStateException(
+              "%s cannot use %s: %s closed. Close it only after its last use."
+                  .formatted(call, this, closed ? "it is" : "its Gpu is")));
     }
     Recording recording = recording();
     return recording == null ? handle : recording.recorder;
@@ -381,16 +382,19 @@ public final class GpuStream implements AutoCloseable {
   private static final class Leak extends Watch {
     private final long handle;
     private final String subject;
+    private final Journal journal;
 
     Leak(GpuStream stream, long handle, String subject) {
       super(stream, Reclaimer.OWNERS);
       this.handle = handle;
       this.subject = subject;
+      this.journal = stream.gpu.journal;
     }
 
     @Override
     void reclaim() {
       if (Calls.insist(null, ticket -> Native.closeStream(handle, ticket)) != 0) {
+        journal.reclaimed(subject);
         Reclaimer.report(subject, null);
       }
     }

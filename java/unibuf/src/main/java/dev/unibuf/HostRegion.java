@@ -96,6 +96,12 @@ public interface HostRegion extends Region {
   CompletableFuture<Void> whenReadable(Executor executor);
 
   /**
+   * Returns the first 512 bytes in hexadecimal, or says why not: the GPU holds them, or the memory
+   * is closed. It is for debuggers, and so never waits, throws or revokes, and ignores open views.
+   */
+  String hexDump();
+
+  /**
    * Tells what last revoked a buffer from {@link #asByteBuffer()} that overlapped this region. The
    * JDK's exception says only that the buffer is closed. It answers after the memory is closed too,
    * and remembers an allocation's last 16 revocations.

@@ -96,6 +96,11 @@ class HostSpan extends Span implements HostRegion {
   }
 
   @Override
+  public String hexDump() {
+    return HexDump.of(this);
+  }
+
+  @Override
   public Optional<String> lastRevocation() {
     return allocation.buffers().lastRevocation(offset, size);
   }

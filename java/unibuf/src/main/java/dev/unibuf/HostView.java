@@ -101,6 +101,11 @@ public final class HostView implements AutoCloseable {
     return (DoubleBuffer) buffer(6, ByteBuffer::asDoubleBuffer);
   }
 
+  /** Returns a {@code MemorySegment} over the whole view, whatever its size. */
+  Object segment() {
+    return scope.segment(span.allocation.hostAddress() + span.offset, span.size);
+  }
+
   private Buffer buffer(int type, Function<ByteBuffer, Buffer> derive) {
     if (!way.shared) {
       return cached(type, derive);

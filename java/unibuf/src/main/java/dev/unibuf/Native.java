@@ -23,19 +23,20 @@ final class Native {
 
   /** Makes the exception for a native error. {@code kind} is its {@code ErrorKind}. */
   static RuntimeException failure(int kind, String message) {
-    return switch (kind) {
-      case 0 -> new IllegalArgumentException(message);
-      case 1 -> new IndexOutOfBoundsException(message);
-      case 2 -> new IllegalStateException(message);
-      case 3 -> new AccessConflictException(message);
-      case 4 -> new AttachException(message);
-      case 5 -> new GpuOutOfMemoryException(message);
-      case 6 -> new UnsupportedFeatureException(message);
-      case 7, 8 -> new GpuUnavailableException(message);
-      case 9 -> new DeviceLostException(message);
-      case 10 -> new KernelException(message);
-      default -> new GpuException(message);
-    };
+    return Events.refused(
+        switch (kind) {
+          case 0 -> new IllegalArgumentException(message);
+          case 1 -> new IndexOutOfBoundsException(message);
+          case 2 -> new IllegalStateException(message);
+          case 3 -> new AccessConflictException(message);
+          case 4 -> new AttachException(message);
+          case 5 -> new GpuOutOfMemoryException(message);
+          case 6 -> new UnsupportedFeatureException(message);
+          case 7, 8 -> new GpuUnavailableException(message);
+          case 9 -> new DeviceLostException(message);
+          case 10 -> new KernelException(message);
+          default -> new GpuException(message);
+        });
   }
 
   // cards.rs
@@ -64,6 +65,8 @@ final class Native {
   static native long[] stats(long gpu);
 
   static native String describe(long gpu);
+
+  static native String[] unclosed(long gpu);
 
   /** Returns a wait. */
   static native long trim(long gpu);
@@ -96,6 +99,8 @@ final class Native {
 
   /** Returns whether {@link #revert} is due. */
   static native boolean endClaim(long memory, long offset, long size, long claim);
+
+  static native byte[] peek(long memory, long offset, long size);
 
   static native long revert(long memory, long ticket);
 
@@ -178,7 +183,12 @@ final class Native {
   // foreign.rs
 
   static native long register(
-      long gpu, ByteBuffer whole, boolean readOnly, boolean patient, @Nullable String label);
+      long gpu,
+      ByteBuffer first,
+      long size,
+      boolean readOnly,
+      boolean patient,
+      @Nullable String label);
 
   static native long wrapMemory(long gpu, long address, long bytes);
 

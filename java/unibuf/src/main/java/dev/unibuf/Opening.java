@@ -42,6 +42,7 @@ final class Opening {
       chosen(oversubscription, Setting.OVERSUBSCRIPTION.flag(), false) ? 1 : 0
     };
     boolean traces = Setting.TRACE.flag().orElse(false);
+    boolean mayFallBack = !Setting.REQUIRE_CUDA.flag().orElse(false);
     ForeignApi.require();
     NativeLibrary.load();
 
@@ -52,7 +53,7 @@ final class Opening {
         Reference.reachabilityFence(neighbour);
       }
     }
-    if (wanted == Backend.SIMULATOR || (wanted == Backend.AUTO && isCudaAbsent())) {
+    if (wanted == Backend.SIMULATOR || (wanted == Backend.AUTO && mayFallBack && isCudaAbsent())) {
       return Gpu.own(Native.openSimulator(card.words(), index, budgets), Backend.SIMULATOR, traces);
     }
     return Gpu.own(Native.openCuda(index, budgets), Backend.CUDA, traces);

@@ -31,13 +31,18 @@ public final class RegisteredMemory extends HostAllocationSpan implements HostMe
               + buffer.limit()
               + ".");
     }
+    return register(gpu, part, part.capacity(), label);
+  }
+
+  /** Registers {@code bytes} from the start of {@code part}, which keeps all of them alive. */
+  static RegisteredMemory register(Gpu gpu, ByteBuffer part, long bytes, @Nullable String label) {
     // JNI gives the address of a revoked or freed buffer too. Only the buffer itself can tell.
     byte unused = part.get(0);
     boolean readOnly = part.isReadOnly();
     long handle =
         gpu.pinnedBudget.take(
-            0, patient -> Native.register(gpu.handle(), part, readOnly, patient, label));
-    Allocation allocation = Allocation.own(gpu, handle, part.capacity(), Kind.REGISTERED, label);
+            0, patient -> Native.register(gpu.handle(), part, bytes, readOnly, patient, label));
+    Allocation allocation = Allocation.own(gpu, handle, bytes, Kind.REGISTERED, label);
     allocation.readOnly = readOnly;
     return new RegisteredMemory(allocation);
   }

@@ -21,7 +21,7 @@ final class Scope implements Runnable, Consumer<Object> {
   private static final long PAUSE_NANOS = 100_000;
   private static final int EAGER_TRIES = 64;
 
-  /** Never handed out itself, so that its position stays put. */
+  /** Never handed out itself, so that its position stays put. It stops at the JDK's limit. */
   final ByteBuffer buffer;
 
   private final Object owner;
@@ -40,8 +40,12 @@ final class Scope implements Runnable, Consumer<Object> {
     this.owner = owner;
     this.shared = shared;
     this.scope = ForeignApi.newScope(shared);
-    ByteBuffer whole = ForeignApi.newBuffer(scope, address, size, this);
+    ByteBuffer whole = ForeignApi.newBuffer(scope, address, Math.min(size, LARGEST_BUFFER), this);
     this.buffer = (writable ? whole : whole.asReadOnlyBuffer()).order(ByteOrder.nativeOrder());
+  }
+
+  Object segment(long address, long size) {
+    return ForeignApi.newSegment(scope, address, size, this);
   }
 
   boolean isClosed() {
@@ -66,10 +70,11 @@ final class Scope implements Runnable, Consumer<Object> {
       } else if (System.nanoTime() - start < RETRY_NANOS) {
         LockSupport.parkNanos(PAUSE_NANOS);
       } else {
-        throw new AccessConflictException(
-            ("%s cannot revoke a buffer over %s: a channel is in the middle of I/O on it. Let that"
-                    + " read or write finish, and call again.")
-                .formatted(cause, owner));
+        throw Events.refused(
+            new AccessConflictException(
+                ("%s cannot revoke a buffer over %s: a channel is in the middle of I/O on it. Let that"
+                        + " read or write finish, and call again.")
+                    .formatted(cause, owner)));
       }
     }
   }

@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
  */
 enum Setting {
   BACKEND,
+  REQUIRE_CUDA,
   DEVICE,
   BUDGET_PINNED,
   BUDGET_MANAGED,

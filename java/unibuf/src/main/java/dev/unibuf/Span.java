@@ -38,9 +38,10 @@ class Span implements Region {
   final long startOf(long offset, long bytes) {
     allocation.handleFor("this call");
     if (offset < 0 || bytes < 0 || bytes > size - offset) {
-      throw new IndexOutOfBoundsException(
-          "%d bytes at offset %d do not lie within %s: offset and end must be from 0 to %d."
-              .formatted(bytes, offset, this, size));
+      throw Events.refused(
+          new IndexOutOfBoundsException(
+              "%d bytes at offset %d do not lie within %s: offset and end must be from 0 to %d."
+                  .formatted(bytes, offset, this, size)));
     }
     if (bytes == 0) {
       throw new IllegalArgumentException(

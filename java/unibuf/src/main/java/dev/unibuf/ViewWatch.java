@@ -11,6 +11,7 @@ final class ViewWatch extends Watch {
   private final long offset;
   private final long size;
   private final long claim;
+  private final Journal journal;
 
   ViewWatch(Scope scope, HostSpan span, long claim, @Nullable Thread thread) {
     super(scope, Reclaimer.VIEWS);
@@ -18,6 +19,7 @@ final class ViewWatch extends Watch {
     this.offset = span.offset;
     this.size = span.size;
     this.claim = claim;
+    this.journal = span.allocation.gpu.journal;
     this.thread = thread;
   }
 
@@ -31,6 +33,7 @@ final class ViewWatch extends Watch {
   void reclaim() {
     String subject = Native.subjectOf(memory);
     Claims.end(memory, offset, size, claim);
+    journal.reclaimed("a view of " + subject);
     Reclaimer.report("a view of " + subject, null);
   }
 

@@ -91,11 +91,13 @@ final class Waiter {
     if (gpu == null) {
       return wait.getAsBoolean();
     }
+    Runnable timed = Events.beginWait(gpu);
     gpu.blockedThreads.incrementAndGet();
     try {
       return wait.getAsBoolean();
     } finally {
       gpu.blockedThreads.decrementAndGet();
+      Events.end(timed);
     }
   }
 
