@@ -110,7 +110,7 @@ impl Timeline {
         {
             self.advance(progress, operation)?;
         }
-        Ok(self.has_done(operation))
+        self.answer(operation)
     }
 
     /// Like [`poll`](Self::poll), but takes its turn behind other threads for a sure answer.
@@ -120,7 +120,12 @@ impl Timeline {
         {
             self.advance(progress, operation)?;
         }
-        Ok(self.has_done(operation))
+        self.answer(operation)
+    }
+
+    /// A closed stream on a lost device is destroyed unfinished, and can no longer be asked.
+    fn answer(&self, operation: u64) -> Result<bool> {
+        if self.has_done(operation) { Ok(true) } else { self.card.check().map(|()| false) }
     }
 
     fn advance(&self, progress: &mut Progress, operation: u64) -> Result<()> {
