@@ -164,7 +164,8 @@ public final class Gpu implements AutoCloseable {
     int flags = kind | (options.zeroed ? ZEROED : 0);
     long memory =
         budget.take(
-            options.waitNanos,
+            // A size that the ledger will refuse does not stand in line first.
+            bytes > 0 ? options.waitNanos : 0,
             patient ->
                 Native.allocate(handle(), flags | (patient ? PATIENT : 0), bytes, options.label));
     return Allocation.own(this, memory, bytes, name, options.label);
