@@ -1,0 +1,133 @@
+package dev.unibuf.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.unibuf.AccessConflictException;
+import dev.unibuf.HostView;
+import dev.unibuf.MappedMemory;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.AsynchronousFileChannel;
+import java.nio.channels.Pipe;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Channels read and write the buffers in place, and hold them while they do. */
+class ChannelTest extends GpuSuite {
+  /** A write that is larger than its pipe, and so holds its buffer until the pipe is drained. */
+  private final class StuckWrite {
+    private final Pipe pipe = Pipe.open();
+    private final ByteBuffer received;
+    private final Task<Integer> write;
+
+    StuckWrite(ByteBuffer buffer) throws IOException {
+      keep(pipe.sink());
+      keep(pipe.source());
+      received = ByteBuffer.allocate(buffer.remaining()).order(ByteOrder.nativeOrder());
+      write = Task.call(() -> pipe.sink().write(buffer));
+      pipe.source().read(received.limit(1));
+    }
+
+    ByteBuffer finish() throws IOException {
+      received.limit(received.capacity());
+      while (received.hasRemaining()) {
+        pipe.source().read(received);
+      }
+      assertThat(write.join()).isEqualTo(received.capacity());
+      return received;
+    }
+  }
+
+  private MappedMemory x;
+
+  @BeforeEach
+  void allocateMoreThanAPipeHolds() {
+    x = keep(gpu.allocateMapped(2 * MIB, labelled("x")));
+    x.setFloat(MIB, 3);
+  }
+
+  @Test
+  void workIsRefusedDuringIoAndAcceptedAfterIt() throws IOException {
+    ByteBuffer buffer = x.asByteBuffer();
+    StuckWrite write = new StuckWrite(buffer);
+    Runnable scale = () -> blas.sscal(1, 2, x.slice(MIB, 4), 1);
+
+    assertRefused(AccessConflictException.class, scale::run, "sscal", "\"x\"", "channel");
+    assertRefused(AccessConflictException.class, x::read, "read view", "channel");
+
+    assertThat(write.finish().getFloat(MIB)).isEqualTo(3);
+    assertThat(buffer.clear().getFloat(MIB)).isEqualTo(3);
+    scale.run();
+    assertRevoked(buffer);
+    assertThat(x.getFloat(MIB)).isEqualTo(6);
+  }
+
+  @Test
+  void memoryStaysOpenWhileAChannelHoldsItsBuffer() throws IOException {
+    StuckWrite write = new StuckWrite(x.asByteBuffer());
+
+    assertRefused(AccessConflictException.class, x::close, "close()", "channel");
+
+    assertThat(x.isOpen()).isTrue();
+    assertThat(write.finish().getFloat(MIB)).isEqualTo(3);
+    assertThat(x.getFloat(MIB)).isEqualTo(3);
+    x.close();
+    assertThat(gpu.stats().pinned().allocations()).isZero();
+  }
+
+  @Test
+  void aSharedViewStaysOpenWhileAChannelHoldsItsBuffer() throws IOException {
+    try (HostView view = x.readShared()) {
+      StuckWrite write = new StuckWrite(view.bytes());
+
+      assertRefused(AccessConflictException.class, view::close, "channel");
+
+      assertRefused(AccessConflictException.class, () -> blas.sscal(1, 2, x, 1), "open read view");
+      assertThat(write.finish().getFloat(MIB)).isEqualTo(3);
+    }
+    assertThat(x.tryWrite().map(this::keep)).isPresent();
+  }
+
+  @Test
+  void closingAGpuReleasesAllButWhatAChannelHolds() throws IOException {
+    ByteBuffer held = x.asByteBuffer();
+    ByteBuffer idle = mapped("idle", 1).asByteBuffer();
+    StuckWrite write = new StuckWrite(held);
+
+    assertRefused(AccessConflictException.class, gpu::close, "Gpu.close()", "channel");
+
+    assertRevoked(idle);
+    assertThat(write.finish().getFloat(MIB)).isEqualTo(3);
+    held.clear();
+    x.close();
+    assertRevoked(held);
+  }
+
+  @Test
+  void aChannelRefusesARevokedBuffer() throws IOException {
+    ByteBuffer buffer = x.slice(0, 4).asByteBuffer();
+    Pipe pipe = Pipe.open();
+    keep(pipe.source());
+    keep(pipe.sink()).write(ByteBuffer.allocate(4));
+    x.close();
+
+    assertThatIllegalStateException().isThrownBy(() -> pipe.source().read(buffer));
+    assertThatIllegalStateException().isThrownBy(() -> pipe.sink().write(buffer));
+  }
+
+  @Test
+  void anAsynchronousChannelFillsASharedView(@TempDir Path folder) throws Exception {
+    Path file = folder.resolve("values");
+    Files.write(file, ByteBuffer.allocate(4).order(ByteOrder.nativeOrder()).putFloat(5).array());
+    try (AsynchronousFileChannel channel = AsynchronousFileChannel.open(file);
+        HostView view = x.writeShared()) {
+      assertThat(channel.read(view.bytes(), 0).get()).isEqualTo(4);
+    }
+    assertThat(blas.sdot(1, x, 1, x, 1)).isEqualTo(25);
+  }
+}
