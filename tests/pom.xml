@@ -39,6 +39,12 @@
     </dependency>
     <dependency>
       <groupId>dev.unibuf</groupId>
+      <artifactId>unibuf-junit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.unibuf</groupId>
       <artifactId>unibuf-examples</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

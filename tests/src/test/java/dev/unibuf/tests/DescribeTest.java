@@ -41,7 +41,9 @@ class DescribeTest extends GpuSuite {
       x.close();
       assertThat(gpu.describe()).contains("8 B): closed", "view").doesNotContain("asByteBuffer");
     }
-    assertThat(gpu.describe()).doesNotContain("\"x\"");
+    assertThat(gpu.describe())
+        .doesNotContain("\"x\" (mapped, 8 B):")
+        .contains("\"x\" (mapped, 8 B) was revoked by close()");
   }
 
   @Test
