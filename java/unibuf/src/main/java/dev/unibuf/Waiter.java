@@ -107,17 +107,17 @@ final class Waiter {
       if (remainingNanos() <= 0) {
         return false;
       }
-      sleep(remainingNanos());
+      sleep(remainingNanos(), interruptible);
     }
     return true;
   }
 
-  /** Lets another thread finish a step that is bounded, and so is not held to the timeout. */
+  /** Lets another thread finish a step that is bounded, and so heeds neither timeout nor interrupt. */
   void giveWay() {
     if (++givenWay <= YIELDS) {
       offerCore();
     } else {
-      sleep(FOREVER);
+      sleep(FOREVER, false);
     }
   }
 
@@ -131,7 +131,7 @@ final class Waiter {
     return Math.min(1 + waitedNanos / SLEEP_SHARE, LONGEST_SLEEP_NANOS);
   }
 
-  private void sleep(long mostNanos) {
+  private void sleep(long mostNanos, boolean interruptible) {
     boolean interrupted = Thread.interrupted();
     if (!(interrupted && interruptible)) {
       LockSupport.parkNanos(Math.min(sleepAfter(elapsedNanos()), mostNanos));

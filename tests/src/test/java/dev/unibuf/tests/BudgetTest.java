@@ -1,6 +1,7 @@
 package dev.unibuf.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.unibuf.AllocationOptions;
 import dev.unibuf.Attach;
@@ -189,6 +190,7 @@ class BudgetTest extends GpuSuite {
 
   @Test
   void byDefaultPinnedMemoryStaysBelowTheMachinesAndDeviceMemoryWithinTheCards() {
+    assumeTrue(ModuleLayer.boot().findModule("jdk.management").isPresent(), "needs jdk.management");
     long machine =
         ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
             .getTotalMemorySize();

@@ -116,7 +116,9 @@ class ContentionTest extends GpuSuite {
                     victim.get().asByteBuffer().putFloat(1);
                   }
                 } catch (IllegalStateException closed) {
-                  // The race is lost, which is allowed.
+                  // The race is lost, which is allowed. JDK 25 interrupts a thread that it stops in
+                  // the middle of an access.
+                  boolean unused = Thread.interrupted();
                 }
               }
             });
