@@ -1,0 +1,143 @@
+//! The simulator behind a backend that counts calls, and lets a test act in the middle of one.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use unibuf_core::backend::{
+    Advice, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue, Scalar,
+    Work,
+};
+use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result};
+use unibuf_simulator::SimulatedCard;
+
+type Interlude = Box<dyn FnOnce() + Send>;
+
+#[derive(Default)]
+pub struct Probe {
+    interlude: Mutex<Option<Interlude>>,
+    pub enqueued: Count,
+    pub events_made: Count,
+    pub records: Count,
+    pub waits: Count,
+    pub queues_dropped: Count,
+}
+
+#[derive(Default)]
+pub struct Count(AtomicUsize);
+
+impl Count {
+    pub fn get(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+
+    fn add(&self) {
+        self.0.fetch_add(1, Relaxed);
+    }
+}
+
+impl Probe {
+    /// Runs `act` once the ledger has accepted the next work, and before the card has it. That is
+    /// what another thread could do while a slow driver call is under way.
+    pub fn during_next_enqueue(&self, act: impl FnOnce() + Send + 'static) {
+        *self.interlude.lock() = Some(Box::new(act));
+    }
+}
+
+pub struct Probed(pub Arc<SimulatedCard>, pub Arc<Probe>);
+
+impl Backend for Probed {
+    fn capabilities(&self) -> &Capabilities {
+        self.0.capabilities()
+    }
+
+    fn free_device_memory(&self) -> Result<Bytes> {
+        self.0.free_device_memory()
+    }
+
+    fn allocate(&self, kind: MemoryKind, size: Bytes) -> Result<Box<dyn Block>> {
+        self.0.allocate(kind, size)
+    }
+
+    fn register(&self, at: HostAddress, size: Bytes, read_only: bool) -> Result<Box<dyn Block>> {
+        self.0.register(at, size, read_only)
+    }
+
+    fn locate(&self, address: DeviceAddress) -> Result<Option<Located>> {
+        self.0.locate(address)
+    }
+
+    fn advise(&self, at: DeviceAddress, size: Bytes, advice: Advice) -> Result<()> {
+        self.0.advise(at, size, advice)
+    }
+
+    fn new_queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(ProbedQueue(self.0.new_queue()?, Arc::clone(&self.1))))
+    }
+
+    fn wrap_queue(&self, handle: u64) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(ProbedQueue(self.0.wrap_queue(handle)?, Arc::clone(&self.1))))
+    }
+
+    fn new_event(&self, timed: bool) -> Result<Box<dyn Event>> {
+        self.1.events_made.add();
+        self.0.new_event(timed)
+    }
+
+    fn new_scalar(&self) -> Result<Box<dyn Scalar>> {
+        self.0.new_scalar()
+    }
+
+    fn require_blas(&self) -> Result<()> {
+        self.0.require_blas()
+    }
+
+    fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
+        self.0.compile(source, options)
+    }
+
+    fn load_module(&self, image: &[u8]) -> Result<Box<dyn Module>> {
+        self.0.load_module(image)
+    }
+
+    fn build_graph(&self, steps: &[Work]) -> Result<Box<dyn Graph>> {
+        self.0.build_graph(steps)
+    }
+}
+
+struct ProbedQueue(Box<dyn Queue>, Arc<Probe>);
+
+impl Queue for ProbedQueue {
+    fn handle(&self) -> u64 {
+        self.0.handle()
+    }
+
+    fn enqueue(&self, work: &Work) -> Result<()> {
+        let interlude = self.1.interlude.lock().take();
+        if let Some(act) = interlude {
+            act();
+        }
+        self.1.enqueued.add();
+        self.0.enqueue(work)
+    }
+
+    fn record(&self, event: &dyn Event) -> Result<()> {
+        self.1.records.add();
+        self.0.record(event)
+    }
+
+    fn wait_for(&self, event: &dyn Event) -> Result<()> {
+        self.1.waits.add();
+        self.0.wait_for(event)
+    }
+
+    fn is_idle(&self) -> Result<bool> {
+        self.0.is_idle()
+    }
+}
+
+impl Drop for ProbedQueue {
+    fn drop(&mut self) {
+        self.1.queues_dropped.add();
+    }
+}

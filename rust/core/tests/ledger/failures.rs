@@ -1,0 +1,71 @@
+//! Driver calls that fail, and a device that is lost.
+
+use unibuf_core::ErrorKind::{Attach, DeviceLost, Driver};
+use unibuf_core::backend::Visibility::{Global, Host, Stream};
+use unibuf_core::conflict::Access::Read;
+use unibuf_simulator::Call;
+
+use crate::java::*;
+use crate::rig::*;
+
+#[test]
+fn a_failed_attach_leaves_the_state_as_it_was() {
+    on_both_cards(|rig| {
+        let x = rig.managed(Host);
+        attach(rig.a, x, Stream).unwrap();
+        rig.simulator.fail(Call::Attach, 0);
+        assert_refused(attach(rig.b, x, Global), Driver, "injected");
+        assert_refused(fill(rig.b, x, 1), Attach, "attached to stream \"a\"");
+        close_stream(rig.a);
+        assert_eq!(state(x), Host);
+    });
+}
+
+#[test]
+fn a_failed_set_up_is_made_again() {
+    let rig = Rig::limited();
+    let (x, y) = (rig.device(), rig.managed(Global));
+    view(y, unibuf_core::conflict::Access::Write).unwrap().set(1);
+    for failing in [Call::Fill, Call::Attach] {
+        rig.simulator.fail(failing, 0);
+        assert_refused(copy(rig.a, x, y), Driver, "injected");
+    }
+    copy(rig.a, x, y).unwrap();
+    assert_eq!(read(y), [0; 64]);
+}
+
+#[test]
+fn work_that_failed_to_follow_another_streams_does_not_hide_it() {
+    let rig = Rig::full();
+    let (x, _pause) = (rig.mapped(), rig.pause(rig.a));
+    fill(rig.a, x, 1).unwrap();
+    rig.simulator.fail(Call::WaitForEvent, 0);
+    assert_refused(fill(rig.b, x, 2), Driver, "injected");
+    synchronize(rig.b).unwrap();
+    assert!(!is_ready(x, Read));
+}
+
+#[test]
+fn a_fault_surfaces_at_the_next_wait_and_from_then_on() {
+    let mut rig = Rig::full();
+    rig.expects_loss = true;
+    let (x, idle) = (rig.mapped(), rig.mapped());
+    rig.simulator.fault_next_work();
+    fill(rig.a, x, 1).unwrap();
+    let first = view(x, Read).unwrap_err();
+    assert_eq!(first.kind(), DeviceLost);
+    for later in [view(idle, Read).err(), fill(rig.b, idle, 1).err(), synchronize(rig.b).err()] {
+        assert_eq!(later.as_ref(), Some(&first));
+    }
+}
+
+#[test]
+fn a_gpu_closes_after_its_lost_streams_are_destroyed_unfinished() {
+    let mut rig = Rig::full();
+    rig.expects_loss = true;
+    rig.simulator.fault_next_work();
+    fill(rig.a, rig.mapped(), 1).unwrap();
+    close_stream(rig.a);
+    eventually("the stream was destroyed", || rig.probe.queues_dropped.get() == 1);
+    close_gpu(rig.gpu);
+}

@@ -1,0 +1,15 @@
+//! The core against the simulated card, called as Java calls it.
+
+mod attaching;
+mod closing;
+mod driver;
+mod failures;
+mod host_access;
+mod java;
+mod limited_card;
+mod loans;
+mod objects;
+mod pools;
+mod reservations;
+mod rig;
+mod streams;

@@ -1,0 +1,179 @@
+//! How streams order themselves, and what that costs in events.
+
+use std::thread;
+
+use unibuf_core::ErrorKind::{Argument, State};
+use unibuf_core::backend::{Backend, MemoryKind, Pattern, Work};
+use unibuf_core::conflict::Access::{Read, Write};
+use unibuf_core::{BudgetSettings, GpuHandle, Obstacle, Ticket};
+
+use crate::java::*;
+use crate::rig::*;
+
+#[test]
+fn work_waits_on_the_gpu_for_another_streams_conflicting_work() {
+    on_both_cards(|rig| {
+        let (x, y) = (rig.mapped(), rig.mapped());
+        let pause = rig.pause(rig.a);
+        fill(rig.a, x, 1).unwrap();
+        copy(rig.b, x, y).unwrap();
+        fill(rig.a, x, 2).unwrap();
+        assert!(!is_ready(y, Read));
+        drop(pause);
+        assert_eq!([read(x), read(y)], [[2; 64], [1; 64]]);
+    });
+}
+
+#[test]
+fn work_that_does_not_conflict_overtakes_another_streams() {
+    let rig = Rig::full();
+    let (x, y) = (rig.mapped(), rig.mapped());
+    let _pause = rig.pause(rig.a);
+    copy(rig.a, part(x, 0, 8), part(y, 0, 8)).unwrap();
+    copy(rig.b, part(x, 0, 8), part(y, 8, 16)).unwrap();
+    synchronize(rig.b).unwrap();
+    assert_eq!(rig.probe.waits.get(), 0);
+    assert!(!is_ready(part(x, 0, 8), Write), "the read on \"a\" is still in flight");
+}
+
+#[test]
+fn a_narrower_or_weaker_use_does_not_hide_an_earlier_one() {
+    let rig = Rig::full();
+    let (x, y) = (rig.mapped(), rig.mapped());
+    let _pause = rig.pause(rig.a);
+    fill(rig.a, x, 1).unwrap();
+    fill(rig.a, part(x, 0, 8), 1).unwrap();
+    copy(rig.a, x, y).unwrap();
+    assert!(!is_ready(part(x, 8, 16), Read));
+}
+
+#[test]
+fn a_use_stands_for_the_earlier_ones_that_it_covers() {
+    let rig = Rig::full();
+    let x = rig.mapped();
+    let _pause = rig.pause(rig.a);
+    (0..20).for_each(|at| fill(rig.a, part(x, at, at + 1), 1).unwrap());
+    let in_flight = || rig.gpu.describe().unwrap().matches("in flight").count();
+    assert_eq!(in_flight(), 20);
+    copy(rig.a, rig.mapped(), x).unwrap();
+    rig.assert_describes(
+        "in flight: copy on stream \"a\" writes bytes [0, 64)\n  last hand-over: copy",
+    );
+    assert_eq!(in_flight(), 2);
+}
+
+#[test]
+fn a_stream_waits_once_for_work_that_it_keeps_meeting() {
+    let rig = Rig::full();
+    let x = rig.mapped();
+    let _pause = rig.pause(rig.a);
+    fill(rig.a, x, 1).unwrap();
+    assert_eq!(rig.probe.records.get(), 0, "a lone operation needs no event");
+    (0..3).for_each(|_| copy(rig.b, x, rig.mapped()).unwrap());
+    assert_eq!(rig.probe.waits.get(), 1);
+    let records = rig.probe.records.get();
+    fill(rig.a, rig.mapped(), 1).unwrap();
+    assert_eq!(rig.probe.records.get(), records, "the first fill has its event already");
+}
+
+#[test]
+fn work_follows_an_operation_that_another_thread_is_still_queuing() {
+    let rig = Rig::full();
+    let (x, y, gpu, b) = (rig.mapped(), rig.mapped(), rig.gpu, rig.b);
+    let (sender, follower) = std::sync::mpsc::channel();
+    rig.probe.during_next_enqueue(move || {
+        sender.send(thread::spawn(move || copy(b, x, y))).unwrap();
+        eventually("the copy was accepted", || gpu.describe().unwrap().contains("hand-over: copy"));
+        assert!(!is_ready(x, Read), "an idle stream says nothing of work that it has yet to get");
+    });
+    fill(rig.a, x, 6).unwrap();
+    let follower = follower.recv().unwrap();
+    eventually("the copy was queued", || follower.is_finished());
+    assert_eq!(read(y), [6; 64]);
+}
+
+#[test]
+fn a_stream_that_nobody_waits_for_reuses_its_events() {
+    let rig = Rig::full();
+    let x = rig.mapped();
+    let queue = rig.simulator.wrap_queue(rig.a.queue_handle().unwrap()).unwrap();
+    for _ in 0..300 {
+        fill(rig.a, x, 1).unwrap();
+        eventually("the card was idle", || queue.is_idle().unwrap());
+    }
+    assert_eq!(rig.probe.events_made.get(), 64);
+}
+
+#[test]
+fn a_full_queue_holds_its_caller_back_until_half_of_it_is_done() {
+    const LIMIT: usize = 16_384;
+    let rig = Rig::full();
+    let (x, y) = (rig.mapped(), rig.mapped());
+    // An announcement counts as an operation, and gives the card nothing to do.
+    let pad = |count| (0..count).for_each(|_| rig.a.announce(y, Read, Ticket::none()).unwrap());
+    let first_half = rig.pause(rig.a);
+    fill(rig.a, x, 1).unwrap();
+    pad(LIMIT / 2 - 1);
+    let gate = rig.pause(rig.b);
+    fill(rig.b, x, 2).unwrap();
+    fill(rig.a, x, 3).unwrap();
+    pad(LIMIT / 2 - 2);
+    let old = buffer(part(rig.mapped(), 0, 1)).unwrap();
+    let ticket = reservation(try_fill(rig.a, old.region, Ticket::none()));
+    pad(1);
+
+    let Err(Obstacle::Wait(room)) = try_fill(rig.a, x, Ticket::none()) else { panic!("no wait") };
+    assert_eq!(room.poll(std::time::Duration::ZERO), Ok(false));
+    revoke(ticket);
+    try_fill(rig.a, old.region, ticket).expect("a call that has revoked buffers goes through");
+    ticket.cancel();
+    drop(first_half);
+    finish(room).unwrap();
+    drop(gate);
+}
+
+#[test]
+fn a_wait_for_a_foreign_stream_takes_in_its_owners_work() {
+    let rig = Rig::full();
+    let queue = rig.simulator.new_queue().unwrap();
+    let block = rig.simulator.allocate(MemoryKind::Device, unibuf_core::Bytes(SIZE)).unwrap();
+    let (stream, x) = (rig.gpu.wrap_stream(queue.handle()).unwrap(), rig.mapped());
+    fill(stream, x, 1).unwrap();
+    let pause = rig.pause(stream);
+    let (target, size) = (block.device_address(), x.size);
+    queue.enqueue(&Work::Fill { target, size, pattern: Pattern::Byte(2) }).unwrap();
+    assert_eq!(read(x), [1; 64]);
+    assert!(!is_over(stream.work_so_far().unwrap()));
+    drop(pause);
+    synchronize(stream).unwrap();
+
+    let wrapped = whole(rig.gpu.wrap_memory(target, SIZE as i64).unwrap(), SIZE);
+    assert!(wrapped.memory.subject().ends_with("(foreign, 64 B)"));
+    copy(rig.a, wrapped, x).unwrap();
+    assert_eq!(read(x), [2; 64]);
+}
+
+#[test]
+fn a_closed_stream_finishes_its_work_and_only_then_is_destroyed() {
+    let rig = Rig::full();
+    let (x, y) = (rig.mapped(), rig.mapped());
+    let pause = rig.pause(rig.a);
+    fill(rig.a, x, 1).unwrap();
+    assert!(close_stream(rig.a) && !close_stream(rig.a));
+    assert_refused(fill(rig.a, x, 2), State, "closed this stream");
+    copy(rig.b, x, y).unwrap();
+    finish(rig.gpu.trim().unwrap()).unwrap();
+    assert_eq!(rig.probe.queues_dropped.get(), 0);
+    drop(pause);
+    assert_eq!(read(y), [1; 64]);
+    eventually("the stream was destroyed", || rig.probe.queues_dropped.get() == 1);
+}
+
+#[test]
+fn a_stream_refuses_another_gpus_memory() {
+    let rig = Rig::full();
+    let other = GpuHandle::open(&rig.gpu.card().unwrap(), BudgetSettings::default()).unwrap();
+    let theirs = allocate(other, MemoryKind::Mapped, SIZE).unwrap();
+    assert_refused(fill(rig.a, theirs, 1), Argument, "belongs to another Gpu");
+    close_gpu(other);
+}
