@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::entry::{Entry, EntryHandle};
-use crate::backend::{Event, MemoryKind, Visibility};
+use crate::backend::{Event, MemoryKind};
 use crate::foreign::Registration;
 use crate::graphs::Recorded;
 use crate::kernels::LoadedModule;
@@ -78,12 +78,12 @@ impl Entry {
         let mut work = Points::default();
         self.conflicting_work(self.whole(), &mut work);
         let (gpu, lane) = (&self.home.gpu, self.home.lane);
-        let told = self.managed.take().map(|managed| managed.forget(handle));
+        let visible = self.managed.take().is_some_and(|managed| managed.forget(handle));
         match self.backing {
             Backing::Pooled(mut stock) => {
                 // On a limited card, the next owner could zero such a block neither from the host
                 // nor from the GPU without crashing somebody, and a new one costs only 20 µs.
-                if gpu.card.limited.is_some() && told.is_some_and(|told| told != Visibility::Host) {
+                if gpu.card.limited.is_some() && visible {
                     stock.reusable = false;
                 }
                 gpu.pool.give_back(lane, stock, self.size, work);

@@ -18,13 +18,21 @@ pub(crate) struct Managed {
     /// allocated or by its stream's closing is attached only just before the GPU next uses it:
     /// neither of those calls may disturb a view by giving the card work.
     pub told: Visibility,
+    /// Whether the GPU may see the block once the work queued, or being queued, has run.
+    pub may_be_visible: bool,
     pub last_attach: Option<Point>,
 }
 
 impl Managed {
     pub fn new(global: bool) -> Self {
         let state = if global { Attachment::Global } else { Attachment::Host };
-        Self { state, allocated_global: global, told: Visibility::Host, last_attach: None }
+        Self {
+            state,
+            allocated_global: global,
+            told: Visibility::Host,
+            may_be_visible: false,
+            last_attach: None,
+        }
     }
 
     pub fn state(&self) -> &Attachment<Arc<Stream>> {
@@ -55,10 +63,10 @@ impl Managed {
         *self = before;
     }
 
-    /// Ends the state, and returns what the driver was last told.
-    pub fn forget(mut self, memory: EntryHandle) -> Visibility {
+    /// Ends the state, and returns whether the GPU may go on seeing the block.
+    pub fn forget(mut self, memory: EntryHandle) -> bool {
         self.set_state(memory, Attachment::Host);
-        self.told
+        self.may_be_visible
     }
 
     /// Where the memory is attached, as a phrase.

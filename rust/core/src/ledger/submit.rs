@@ -208,6 +208,7 @@ fn attach(
     let before = managed.clone();
     managed.set_state(handle, Attachment::after(to, stream));
     managed.told = to;
+    managed.may_be_visible = to != Visibility::Host;
     managed.last_attach = Some(point.clone());
     Some(before)
 }
@@ -248,7 +249,9 @@ fn prepare(stream: &Stream, job: &Job) -> Result<()> {
         turn.mark_last()?;
 
         let mut locked = Locked::new(&housekeeping.card, std::iter::once(memory));
-        locked.entry(memory).ok_or_else(closed)?;
+        if let Some(managed) = &mut locked.entry(memory).ok_or_else(closed)?.managed {
+            managed.may_be_visible = true;
+        }
         let point = turn.begin();
         housekeeping.last_work.store(point.operation, Release);
         let earlier =

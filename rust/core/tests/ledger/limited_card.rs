@@ -1,6 +1,6 @@
 //! A card without concurrent managed access, where unrelated work endangers the host.
 
-use unibuf_core::ErrorKind::Conflict;
+use unibuf_core::ErrorKind::{Conflict, State};
 use unibuf_core::backend::MemoryKind;
 use unibuf_core::backend::Visibility::{Global, Host, Stream};
 use unibuf_core::conflict::Access::{Read, Write};
@@ -108,4 +108,15 @@ fn only_host_attached_blocks_are_reused() {
         };
         assert_eq!([Global, Stream, Host].map(cached_after), cached);
     }
+}
+
+#[test]
+fn a_block_that_is_closed_while_it_is_being_made_global_is_not_reused() {
+    let rig = Rig::limited();
+    let (x, global) = (rig.managed(Global), rig.managed(Global));
+    rig.probe.during_next_enqueue(move || close(x));
+    assert_refused(fill(rig.a, x, 1), State, "closed");
+    // This waits for all work on the card.
+    read(global);
+    assert_eq!(rig.usage(MemoryKind::Managed).cached, 0);
 }
