@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::entry::EntryHandle;
+use super::Ticket;
+use super::entry::{ENTRIES, EntryGuard, EntryHandle};
 use crate::attach::Attachment;
 use crate::backend::Visibility;
 use crate::stream::{Stream, StreamHandle};
@@ -57,12 +58,6 @@ impl Managed {
         }
     }
 
-    /// Puts back a state that was cloned before an attach that then failed.
-    pub fn restore(&mut self, memory: EntryHandle, before: Self) {
-        self.set_state(memory, before.state.clone());
-        *self = before;
-    }
-
     /// Ends the state, and returns whether the GPU may go on seeing the block.
     pub fn forget(mut self, memory: EntryHandle) -> bool {
         self.set_state(memory, Attachment::Host);
@@ -78,6 +73,42 @@ impl Managed {
                 format!("the closed {} until its views are closed", stream.timeline)
             }
             Attachment::Stream(stream) => stream.timeline.to_string(),
+        }
+    }
+}
+
+/// An attach that the driver has yet to take. It can still fail, so the state has not moved, and
+/// the memory is reserved until this is dropped.
+pub(super) struct Handover {
+    memory: EntryHandle,
+    to: Visibility,
+}
+
+impl Handover {
+    pub fn begin(entry: &mut EntryGuard, to: Visibility) -> Self {
+        entry.reserved_by = Ticket::nobodys();
+        if let Some(managed) = &mut entry.managed {
+            managed.may_be_visible |= to != Visibility::Host;
+        }
+        Self { memory: entry.handle(), to }
+    }
+
+    /// Moves the state. The caller still has the turn of `stream`.
+    pub fn complete(self, stream: &Arc<Stream>, point: &Point) {
+        let Some(mut entry) = ENTRIES.lock(self.memory) else { return };
+        if let Some(managed) = &mut entry.managed {
+            managed.set_state(self.memory, Attachment::after(self.to, stream));
+            managed.told = self.to;
+            managed.may_be_visible = self.to != Visibility::Host;
+            managed.last_attach = Some(point.clone());
+        }
+    }
+}
+
+impl Drop for Handover {
+    fn drop(&mut self) {
+        if let Some(mut entry) = ENTRIES.lock(self.memory) {
+            entry.reserved_by = Ticket::none();
         }
     }
 }

@@ -47,6 +47,11 @@ impl Ticket {
         Self::from_bits(0)
     }
 
+    /// A ticket that no call holds, so that all give way to it.
+    pub(super) fn nobodys() -> Self {
+        Self::from_bits(1)
+    }
+
     /// The buffers to revoke.
     pub fn buffers(self) -> Result<Vec<BufferName>> {
         Ok(self.lock()?.buffers.clone())

@@ -4,11 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Release;
 
 use super::entry::{EntryGuard, EntryHandle, closed};
-use super::managed::Managed;
+use super::managed::Handover;
 use super::reservation::Locked;
 use super::uses::Call;
 use super::{BufferName, ENTRIES, LoanHandle, Ticket};
-use crate::attach::Attachment;
 use crate::backend::{Event, Pattern, Visibility, Work};
 use crate::conflict::{Access, Touch, Verdict};
 use crate::limits::QUEUED_WORK;
@@ -119,7 +118,7 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome
     if let Effect::Lend(loan) = job.effect {
         loan.open(&mut locked, &job.operands);
     }
-    let before = job.attaches().and_then(|to| attach(&mut locked.entries[0], to, stream, &point));
+    let handover = job.attaches().map(|to| Handover::begin(&mut locked.entries[0], to));
     drop(locked);
 
     let queued = turn.follow(earlier).and_then(|()| match &job.effect {
@@ -127,8 +126,8 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome
         Effect::Record(event) => turn.record(&**event),
         Effect::Announce | Effect::Lend(_) | Effect::Follow => Ok(()),
     });
-    if let (Err(_), Some(before)) = (&queued, before) {
-        undo_attach(job.operands[0].memory, &point, before);
+    if let (Ok(()), Some(handover)) = (&queued, handover) {
+        handover.complete(stream, &point);
     }
     Ok(queued.map(|()| point)?)
 }
@@ -194,34 +193,6 @@ fn enter(locked: &mut Locked<'_>, operands: &[Operand], point: &Point, call: &Ca
         }
     }
     earlier
-}
-
-/// Moves the attach state, and returns what it was.
-fn attach(
-    entry: &mut EntryGuard,
-    to: Visibility,
-    stream: &Arc<Stream>,
-    point: &Point,
-) -> Option<Managed> {
-    let handle = entry.handle();
-    let managed = entry.managed.as_deref_mut()?;
-    let before = managed.clone();
-    managed.set_state(handle, Attachment::after(to, stream));
-    managed.told = to;
-    managed.may_be_visible = to != Visibility::Host;
-    managed.last_attach = Some(point.clone());
-    Some(before)
-}
-
-fn undo_attach(memory: EntryHandle, failed: &Point, before: Managed) {
-    let is_failed =
-        |last: &Point| last.timeline == failed.timeline && last.operation == failed.operation;
-    if let Some(mut entry) = ENTRIES.lock(memory)
-        && let Some(managed) = entry.managed.as_deref_mut()
-        && managed.last_attach.as_ref().is_some_and(is_failed)
-    {
-        managed.restore(memory, before);
-    }
 }
 
 /// The work that unibuf owes an allocation before the GPU may use it.

@@ -1,8 +1,11 @@
 //! Driver calls that fail, and a device that is lost.
 
 use unibuf_core::ErrorKind::{Attach, DeviceLost, Driver};
+use unibuf_core::Ticket;
+use unibuf_core::backend::MemoryKind;
 use unibuf_core::backend::Visibility::{Global, Host, Stream};
-use unibuf_core::conflict::Access::Read;
+use unibuf_core::conflict::Access::{Read, Write};
+use unibuf_core::conflict::Holder;
 use unibuf_simulator::Call;
 
 use crate::java::*;
@@ -25,7 +28,7 @@ fn a_failed_attach_leaves_the_state_as_it_was() {
 fn a_failed_set_up_is_made_again() {
     let rig = Rig::limited();
     let (x, y) = (rig.device(), rig.managed(Global));
-    view(y, unibuf_core::conflict::Access::Write).unwrap().set(1);
+    view(y, Write).unwrap().set(1);
     for failing in [Call::Fill, Call::Attach] {
         rig.simulator.fail(failing, 0);
         assert_refused(copy(rig.a, x, y), Driver, "injected");
@@ -68,4 +71,34 @@ fn a_gpu_closes_after_its_lost_streams_are_destroyed_unfinished() {
     close_stream(rig.a);
     eventually("the stream was destroyed", || rig.probe.queues_dropped.get() == 1);
     close_gpu(rig.gpu);
+}
+
+#[test]
+fn nothing_builds_on_an_attach_that_may_yet_fail() {
+    let rig = Rig::limited();
+    let (x, a) = (rig.managed(Host), rig.a);
+    attach(a, x, Stream).unwrap();
+    rig.simulator.fail(Call::Attach, 0);
+    rig.probe.during_next_enqueue(move || {
+        assert!(is_busy(x.open(request(Holder::View(7), Read))), "it would be exposed to nothing");
+        assert!(is_busy(a.close(Ticket::none())), "the memory would stay with a closed stream");
+    });
+    assert_refused(attach(rig.b, x, Host), Driver, "injected");
+    assert!(state(x) == Stream && view(x, Read).is_ok());
+}
+
+#[test]
+fn a_block_that_is_closed_during_an_attach_is_not_reused() {
+    for (from, to) in [(Host, Global), (Global, Host)] {
+        let rig = Rig::limited();
+        let x = rig.managed(Host);
+        attach(rig.a, x, from).unwrap();
+        if to == Host {
+            rig.simulator.fail(Call::Attach, 0);
+        }
+        rig.probe.during_next_enqueue(move || close(x));
+        assert_eq!(attach(rig.a, x, to).is_err(), to == Host);
+        synchronize(rig.a).unwrap();
+        assert_eq!(rig.usage(MemoryKind::Managed).cached, 0);
+    }
 }
