@@ -18,6 +18,9 @@ use crate::lanes::{LANES, Padded};
 use crate::wait::{Points, Wait};
 use crate::{Bytes, Card, DeviceAddress, Error, ErrorKind, Obstacle, Outcome, Result, error};
 
+/// The least by which a request must shrink to have a better chance with the driver.
+const DRIVER_GRAIN: u64 = 2 << 20;
+
 /// A block with its share of a budget.
 pub(crate) struct Stock {
     pub block: Box<dyn Block>,
@@ -191,6 +194,7 @@ impl Pool {
                     Err(_) if self.evict(budget.neighbours(), 1, u64::MAX) => {
                         return Wait::for_frees(&self.card).first();
                     }
+                    Err(_) if sizes.iter().any(|less| less.0 + DRIVER_GRAIN <= size.0) => continue,
                     Err(error) => return Err(error.into()),
                 },
             };

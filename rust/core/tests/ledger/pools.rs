@@ -1,6 +1,7 @@
 //! Budgets, and the reuse of blocks.
 
 use unibuf_core::ErrorKind::{Argument, OutOfMemory};
+use unibuf_core::backend::Backend;
 use unibuf_core::backend::MemoryKind::{Device, Managed, Mapped};
 use unibuf_core::{AllocationRequest, BudgetSettings, Bytes};
 use unibuf_simulator::CardModel;
@@ -51,4 +52,14 @@ fn absurd_sizes_are_refused() {
         }
         assert_refused(allocate(rig.gpu, kind, i64::MAX as u64), OutOfMemory, "cannot take");
     }
+}
+
+#[test]
+fn a_large_block_is_not_rounded_up_past_what_the_card_has_left() {
+    const MIB: u64 = 1 << 20;
+    let model = CardModel { total_memory: Bytes(1024 * MIB), ..CardModel::default() };
+    let rig = Rig::new(model, BudgetSettings::default());
+    let _theirs = rig.simulator.allocate(Device, Bytes(100 * MIB)).unwrap();
+    assert_refused(allocate(rig.gpu, Device, 925 * MIB), OutOfMemory, "");
+    allocate(rig.gpu, Device, 924 * MIB).unwrap();
 }
