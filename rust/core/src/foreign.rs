@@ -139,6 +139,7 @@ impl GpuHandle {
             None => {}
         }
         let _owner = owner()?;
+        pool.sweep();
         let (block, charge) = pool.obtain(Budget::Pinned, &[size], patient, |backend, size| {
             backend.register(at, size, read_only)
         })?;

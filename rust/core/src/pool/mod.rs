@@ -129,7 +129,7 @@ impl Pool {
     }
 
     /// Shelves the retiring blocks whose work is done.
-    fn sweep(&self) {
+    pub fn sweep(&self) {
         let retiring = self.retiring.lock();
         let mut streams = Points::default();
         retiring.iter().flat_map(|(work, ..)| work.clone()).for_each(|point| streams.add(&point));

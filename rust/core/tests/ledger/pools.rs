@@ -63,3 +63,13 @@ fn a_large_block_is_not_rounded_up_past_what_the_card_has_left() {
     assert_refused(allocate(rig.gpu, Device, 925 * MIB), OutOfMemory, "");
     allocate(rig.gpu, Device, 924 * MIB).unwrap();
 }
+
+#[test]
+fn a_block_that_was_closed_under_work_makes_way_for_a_registration() {
+    let rig = with_pinned_budget(256);
+    let x = rig.mapped();
+    fill(rig.a, x, 1).unwrap();
+    close(x);
+    synchronize(rig.a).unwrap();
+    assert_eq!(read(rig.register(&[2; 8].into(), false).unwrap()), [2; 8]);
+}
