@@ -58,6 +58,15 @@ impl Registration {
     }
 }
 
+/// Whether a closed registration on `card` waits for nothing but the reaper.
+pub(crate) fn is_unpinning(card: &Arc<Card>) -> bool {
+    let ending = ENDING.lock();
+    let ours = ending.iter().filter(|ending| Arc::ptr_eq(&ending.card, card));
+    let work: Vec<_> = ours.map(|ending| ending.work.clone()).collect();
+    drop(ending);
+    work.iter().any(Points::are_over)
+}
+
 /// Host memory to register.
 pub struct RegistrationRequest<F> {
     /// Its first byte.

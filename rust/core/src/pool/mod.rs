@@ -177,6 +177,7 @@ impl Pool {
         patient: bool,
         make: impl Fn(&dyn Backend, Bytes) -> Result<T>,
     ) -> Outcome<(T, Charge)> {
+        let held = self.reserved(budget.neighbours());
         let guarded = self.budgets.guards_card(budget);
         let free = guarded.then(|| self.card.call(|b| b.free_device_memory())).transpose()?;
         let mut last = (Bytes(0), Shortfall { missing: 0, card_free: None });
@@ -203,6 +204,13 @@ impl Pool {
                 return Wait::for_frees(&self.card).first();
             }
             last = (size, shortfall);
+        }
+        if budget == Budget::Pinned && crate::foreign::is_unpinning(&self.card) {
+            return Wait::for_frees(&self.card).first();
+        }
+        // The reaper has freed something since the charge was tried.
+        if self.reserved(budget.neighbours()) < held {
+            return self.obtain(budget, sizes, patient, make);
         }
         let (size, shortfall) = last;
         let account = self.budgets.account(budget);

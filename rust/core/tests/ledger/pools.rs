@@ -73,3 +73,15 @@ fn a_block_that_was_closed_under_work_makes_way_for_a_registration() {
     synchronize(rig.a).unwrap();
     assert_eq!(read(rig.register(&[2; 8].into(), false).unwrap()), [2; 8]);
 }
+
+#[test]
+fn a_registration_that_was_closed_under_work_makes_way_for_a_block() {
+    let rig = with_pinned_budget(256);
+    for _ in 0..20 {
+        let x = rig.register(&[2; 256].into(), false).unwrap();
+        fill(rig.a, x, 1).unwrap();
+        close(x);
+        synchronize(rig.a).unwrap();
+        close(rig.mapped());
+    }
+}
