@@ -103,7 +103,8 @@ fn the_host_waits_for_conflicting_work_alone() {
         assert!(is_ready(y, Read) && !is_ready(y, Write));
         assert!(!is_over(x.writers().unwrap()) && is_over(y.writers().unwrap()));
         drop(pause);
-        eventually("the fill was seen to be done", || is_ready(x, Read));
+        rig.drain_unseen(rig.a);
+        assert!(is_ready(x, Read));
         assert_eq!(read(part(x, 0, 8)), [3; 8]);
     });
 }
@@ -154,4 +155,18 @@ fn read_only_memory_is_read_by_all_and_written_by_none() {
     assert_eq!(buffer(x).unwrap().bytes(), [9; 64]);
     copy(rig.a, x, y).unwrap();
     assert_eq!([read(x), read(y)], [[9; 64]; 2]);
+}
+
+#[test]
+fn a_peek_sees_past_views_but_not_past_work() {
+    let rig = Rig::full();
+    let (x, pause) = (rig.mapped(), rig.pause(rig.a));
+    let _guard = view(part(x, 8, 16), Write).unwrap();
+    let first = x.memory.host_address().unwrap().0;
+    assert_eq!(part(x, 8, 9).peek(|at| at.0), Ok(first + 8));
+    fill(rig.a, part(x, 0, 8), 1).unwrap();
+    assert_refused(x.peek(drop), Conflict, "work in flight");
+    drop(pause);
+    rig.drain_unseen(rig.a);
+    assert_eq!(x.peek(drop), Ok(()));
 }

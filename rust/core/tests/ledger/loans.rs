@@ -86,6 +86,9 @@ fn a_limited_card_keeps_exposed_memory_from_the_host_during_a_loan_and_its_work(
     synchronize(rig.a).unwrap();
     assert_refused(view(global, Read), Conflict, "stream \"a\" is lent to foreign code");
     assert!(is_ready(rig.managed(Host), Write));
+    for held in [x, global] {
+        assert_refused(held.peek(drop), Conflict, "in a loan");
+    }
     fill_as_borrower(&rig, loan, x, 1);
     loan.end();
     assert!(!is_ready(global, Read));

@@ -78,6 +78,12 @@ impl Rig {
         Pause(self, self.simulator.pause(Some(stream.queue_handle().unwrap())))
     }
 
+    /// Waits for a stream's work without the ledger learning that it is done.
+    pub fn drain_unseen(&self, stream: StreamHandle) {
+        let queue = self.simulator.wrap_queue(stream.queue_handle().unwrap()).unwrap();
+        eventually("the stream was idle", || queue.is_idle().unwrap());
+    }
+
     pub fn usage(&self, kind: MemoryKind) -> Usage {
         let [pinned, managed, device] = self.gpu.stats().unwrap();
         match kind {

@@ -1,5 +1,6 @@
 //! How streams order themselves, and what that costs in events.
 
+use std::sync::Arc;
 use std::thread;
 
 use unibuf_core::ErrorKind::{Argument, State};
@@ -96,10 +97,9 @@ fn work_follows_an_operation_that_another_thread_is_still_queuing() {
 fn a_stream_that_nobody_waits_for_reuses_its_events() {
     let rig = Rig::full();
     let x = rig.mapped();
-    let queue = rig.simulator.wrap_queue(rig.a.queue_handle().unwrap()).unwrap();
     for _ in 0..300 {
         fill(rig.a, x, 1).unwrap();
-        eventually("the card was idle", || queue.is_idle().unwrap());
+        rig.drain_unseen(rig.a);
     }
     assert_eq!(rig.probe.events_made.get(), 64);
 }
@@ -176,4 +176,25 @@ fn a_stream_refuses_another_gpus_memory() {
     let theirs = allocate(other, MemoryKind::Mapped, SIZE).unwrap();
     assert_refused(fill(rig.a, theirs, 1), Argument, "belongs to another Gpu");
     close_gpu(other);
+}
+
+#[test]
+fn memory_forgets_finished_work_and_the_streams_that_did_it() {
+    let rig = Rig::full();
+    let (x, card) = (rig.mapped(), rig.gpu.card().unwrap());
+    // Each stream that is remembered holds the card.
+    let holders = || {
+        finish(rig.gpu.trim().unwrap()).unwrap();
+        Arc::strong_count(&card)
+    };
+    let before = holders();
+    for at in 0..SIZE {
+        let stream = rig.gpu.new_stream(None).unwrap();
+        fill(stream, part(x, at, at + 1), 1).unwrap();
+        synchronize(stream).unwrap();
+        close_stream(stream);
+        assert!(holders() <= before + 8);
+    }
+    fill(rig.a, x, 1).unwrap();
+    assert_eq!(holders(), before);
 }
