@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
-use parking_lot::Mutex;
 
 use crate::backend::{Backend, Capabilities};
 use crate::ledger::LimitedRecord;
 use crate::reaper::Reaper;
+use crate::sync::Mutex;
 use crate::{Error, ErrorKind, Result, error};
 
 /// A backend, with the state that belongs to its context.

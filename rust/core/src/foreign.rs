@@ -1,14 +1,13 @@
 //! Memory and streams that unibuf did not make: registered buffers and other libraries' objects.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-use parking_lot::Mutex;
 
 use crate::backend::{Block, MemoryKind};
 use crate::ledger::{Backing, ENTRIES, Entry, EntryGuard};
 use crate::memory::enter;
 use crate::pool::{Budget, Charge};
+use crate::sync::Mutex;
+use crate::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::wait::{Points, Wait};
 use crate::{ByteRange, Bytes, Card, DeviceAddress, EntryHandle, GpuHandle, HostAddress};
 use crate::{Outcome, Result, StreamHandle, error, limits, refuse};

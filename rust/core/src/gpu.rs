@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
-
-use parking_lot::Mutex;
 
 use crate::lanes::{self, LANES, Padded};
 use crate::ledger::close_all;
 use crate::pool::Pool;
 use crate::stream::{Stream, StreamHandle};
+use crate::sync::Mutex;
+use crate::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::timeline::Timeline;
 use crate::wait::{Points, Wait};
 use crate::{BudgetSettings, Card, Error, Obstacle, Outcome, Result, Stats, WaitHandle, error};

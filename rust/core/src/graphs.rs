@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::backend::{Graph, Work};
 use crate::conflict::Access;
 use crate::ledger::{Call, Effect, Job, Object, Operand};
+use crate::sync::Mutex;
 use crate::{EntryHandle, Outcome, Result, StreamHandle, Ticket, error, limits, refuse};
 
 /// The steps given so far to a stream that records them.

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use once_cell::race::OnceBox;
-use parking_lot::{Mutex, MutexGuard};
 
 use crate::lanes::{self, LANES, Padded};
+use crate::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::sync::{Mutex, MutexGuard};
 use crate::{Result, refuse};
 
 const CHUNK: usize = 256;

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::backend::{Argument, Kernel, Launch, LaunchLimits, LaunchShape, Module, Work};
 use crate::conflict::Access;
 use crate::ledger::{Call, Effect, Job, Object, Operand};
+use crate::sync::Mutex;
 use crate::{Bytes, EntryHandle, GpuHandle, Outcome, Region, Result, StreamHandle, Ticket};
 use crate::{error, limits, refuse};
 

@@ -2,9 +2,12 @@
 //! their own memory share no cache line.
 
 use std::ops::Deref;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub(crate) const LANES: usize = 32;
+use crate::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::sync::thread_local;
+
+/// The model checker has few, so that threads share them and walks over all of them are short.
+pub(crate) const LANES: usize = if cfg!(feature = "shuttle") { 2 } else { 32 };
 
 /// The calling thread's lane. Threads take lanes in turn.
 pub(crate) fn current() -> usize {

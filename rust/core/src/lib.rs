@@ -33,6 +33,7 @@ mod ranges;
 mod reaper;
 mod region;
 mod stream;
+mod sync;
 mod timeline;
 mod transfer;
 mod units;

@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-
+use crate::sync::thread;
+use crate::sync::{Condvar, Mutex, MutexGuard};
 use crate::wait::Points;
 
 const POLL: Duration = Duration::from_millis(1);

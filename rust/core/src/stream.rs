@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-
-use parking_lot::Mutex;
 
 use crate::backend::{Backend, Queue};
 use crate::gpu::{self, Gpu};
 use crate::graphs::{Recording, cannot_record};
 use crate::handles::{Guard, Handle, Table};
 use crate::ledger::{self, Job};
+use crate::sync::Mutex;
+use crate::sync::atomic::Ordering::Relaxed;
 use crate::timeline::Timeline;
 use crate::wait::{Points, Wait};
 use crate::{EntryHandle, GpuHandle, Outcome, Result, Ticket, WaitHandle, error, limits, refuse};

@@ -8,12 +8,11 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-
-use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::backend::{Event, Queue, Work};
+use crate::sync::atomic::Ordering::{Acquire, Release};
+use crate::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use crate::sync::{Condvar, Mutex, MutexGuard};
 use crate::wait::{Point, Points};
 use crate::{Card, Error, Result, error};
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::backend::Scalar;
 use crate::handles::{Guard, Handle, Table};
+use crate::sync::thread;
 use crate::timeline::Timeline;
 use crate::{Card, Obstacle, Outcome, Result, error};
 
@@ -170,7 +171,7 @@ impl WaitHandle {
                 break;
             }
             if polls >= POLLS_BEFORE_YIELD {
-                std::thread::yield_now();
+                thread::yield_now();
             }
         }
         Ok(false)

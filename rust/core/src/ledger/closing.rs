@@ -1,7 +1,6 @@
 //! Letting go: of memory, of a stream's hold on its memory, and of all that a `Gpu` owns.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Acquire;
 
 use super::entry::{ENTRIES, EntryGuard, EntryHandle};
 use super::host::end_claim;
@@ -12,6 +11,7 @@ use crate::attach::Attachment;
 use crate::conflict::Holder;
 use crate::gpu::Gpu;
 use crate::stream::Stream;
+use crate::sync::atomic::Ordering::Acquire;
 use crate::{Obstacle, Outcome};
 
 fn buffers_of(entry: &EntryGuard) -> impl Iterator<Item = BufferName> {

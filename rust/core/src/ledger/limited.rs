@@ -2,13 +2,13 @@
 //! dies if it touches global memory during any work, or a stream's memory during that stream's.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering::Acquire;
 use std::sync::{Arc, Weak};
 
 use super::entry::{Claim, ClaimId, EntryGuard, EntryHandle};
 use super::{BufferName, Ticket};
 use crate::attach::Exposure;
 use crate::conflict::Verdict;
+use crate::sync::atomic::Ordering::Acquire;
 use crate::timeline::Timeline;
 use crate::wait::Points;
 

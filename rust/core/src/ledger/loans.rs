@@ -3,7 +3,6 @@
 //! them, the regions are claimed as by a view.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::Ticket;
 use super::entry::ClaimId;
@@ -13,6 +12,7 @@ use super::uses::Call;
 use crate::conflict::{Access, Holder};
 use crate::handles::{Guard, Handle, Table};
 use crate::stream::Stream;
+use crate::sync::atomic::Ordering::{Relaxed, Release};
 use crate::{DeviceAddress, EntryHandle, Outcome, Region, Result, StreamHandle, error};
 
 const LEND: Call = Call::Method("lend");

@@ -3,11 +3,10 @@
 
 use std::sync::Arc;
 
-use parking_lot::MutexGuard;
-
 use super::entry::{Claim, ClaimId, ENTRIES, EntryGuard, EntryHandle};
 use super::limited::LimitedRecord;
 use crate::handles::{Guard, Handle, Table};
+use crate::sync::MutexGuard;
 use crate::{ByteRange, Card, Obstacle, Outcome, Result, error};
 
 static RESERVATIONS: Table<Reservation> = Table::new();

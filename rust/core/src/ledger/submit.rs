@@ -1,7 +1,6 @@
 //! GPU work: judged, entered in the ledger, ordered after other streams, and only then queued.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Release;
 
 use super::entry::{EntryGuard, EntryHandle, closed};
 use super::managed::Handover;
@@ -12,6 +11,7 @@ use crate::backend::{Event, Pattern, Visibility, Work};
 use crate::conflict::{Access, Touch, Verdict};
 use crate::limits::QUEUED_WORK;
 use crate::stream::Stream;
+use crate::sync::atomic::Ordering::Release;
 use crate::timeline::Timeline;
 use crate::wait::{Point, Points, Wait};
 use crate::{Bytes, Outcome, Region, Result, refuse};

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use once_cell::sync::Lazy;
-use parking_lot::Mutex;
 use sysinfo::System;
 
 use crate::backend::MemoryKind;
+use crate::sync::Mutex;
 use crate::{Bytes, Card, Result};
 
 /// Half of what the machine, or the container, has: pinned pages cannot be swapped or reclaimed.

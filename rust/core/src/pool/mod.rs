@@ -7,14 +7,13 @@ mod shelf;
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 pub use self::budget::BudgetSettings;
 pub(crate) use self::budget::{Budget, Charge};
 use self::budget::{Budgets, Shortfall};
 use self::shelf::Shelf;
 use crate::backend::{Backend, Block, MemoryKind};
 use crate::lanes::{LANES, Padded};
+use crate::sync::Mutex;
 use crate::wait::{Points, Wait};
 use crate::{Bytes, Card, DeviceAddress, Error, ErrorKind, Obstacle, Outcome, Result, error};
 

@@ -1,0 +1,72 @@
+//! Threads that call the core against each other, under a model checker: see `scripts/check-locks`.
+//!
+//! `shuttle` picks the programs, and who runs at every lock and atomic. It fails on a deadlock or
+//! on a call that never ends, and [`toy`] fails on any access that a real card would not survive.
+
+mod java;
+mod toy;
+mod world;
+
+use std::sync::{Arc, Mutex};
+
+use shuttle::scheduler::{PctScheduler, RandomScheduler};
+use shuttle::{Config, FailurePersistence, MaxSteps, Runner, thread};
+use unibuf_core::backend::{MemoryKind, Visibility};
+
+use crate::world::{MANAGED_BUDGET, World};
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
+}
+
+/// Runs `scenario` under schedules that switch all the time, then under some that seldom do.
+fn explore(share: u64, scenario: impl Fn() + Copy + Send + Sync + 'static) {
+    // The core's tables are static, so only one model may run at a time. They outlive each
+    // execution too, which is why a failure is replayed from its seed, and not from its schedule.
+    static TABLES: Mutex<()> = Mutex::new(());
+    let _alone = TABLES.lock().expect("an earlier failure has left the core's tables locked");
+    let (seed, runs) = (setting("LOCKS_SEED", 1), (setting("LOCKS_RUNS", 4000) / share) as usize);
+    let mut config = Config::new();
+    config.stack_size = 1 << 18;
+    config.max_steps = MaxSteps::FailAfter(200_000);
+    config.failure_persistence = FailurePersistence::None;
+    config.silence_warnings = true;
+    let random = RandomScheduler::new_from_seed(seed, runs / 2);
+    let mut done = Runner::new(random, config.clone()).run(scenario);
+    done += Runner::new(PctScheduler::new_from_seed(seed, 4, runs / 2), config).run(scenario);
+    println!("{done} schedules from seed {seed}");
+}
+
+fn three_threads_make_any_calls(limited: bool) {
+    let world = Arc::new(World::open(limited));
+    (0..3).for_each(|_| world.use_at_random());
+    let program = |world: Arc<World>| move || (0..2).for_each(|_| world.act_at_random());
+    let threads = [(); 3].map(|()| thread::spawn(program(Arc::clone(&world))));
+    threads.into_iter().for_each(|thread| thread.join().unwrap());
+    Arc::into_inner(world).unwrap().check_and_close();
+}
+
+#[test]
+fn any_calls_on_a_full_card() {
+    explore(1, || three_threads_make_any_calls(false));
+}
+
+#[test]
+fn any_calls_on_a_limited_card() {
+    explore(1, || three_threads_make_any_calls(true));
+}
+
+#[test]
+fn a_budget_never_refuses_what_the_reaper_is_giving_back() {
+    explore(10, || {
+        let world = World::open(true);
+        world.memories.iter().for_each(|memory| world.close(*memory));
+        for _ in 0..3 {
+            let all =
+                world.allocate(MemoryKind::Managed, Visibility::Host, MANAGED_BUDGET).unwrap();
+            world.close(all);
+            world.gpu.trim().unwrap().end();
+        }
+        world.check_and_close();
+    });
+}

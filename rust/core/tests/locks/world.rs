@@ -1,0 +1,151 @@
+//! One `Gpu` with a little of everything, and the calls that threads make on it.
+
+use std::sync::Arc;
+
+use shuttle::rand::{Rng, thread_rng};
+use shuttle::sync::Mutex;
+use shuttle::thread;
+use unibuf_core::backend::MemoryKind::{self, Device, Managed, Mapped};
+use unibuf_core::backend::Pattern;
+use unibuf_core::backend::Visibility::{self, Global, Host, Stream};
+use unibuf_core::conflict::Access::{Read, Write};
+use unibuf_core::{
+    AllocationRequest, BudgetSettings, Bytes, Card, ErrorKind, GpuHandle, Obstacle, Region, Result,
+    StreamHandle, Ticket,
+};
+
+use crate::java::{Java, finish};
+use crate::toy::{Toy, ToyCard};
+
+/// It is no size class, so a block that takes all of it is cut to fit.
+pub const MANAGED_BUDGET: u64 = 4000;
+
+pub struct World {
+    java: Java,
+    pub gpu: GpuHandle,
+    streams: [StreamHandle; 2],
+    /// Two managed allocations, a mapped one and one on the device.
+    pub memories: [Region; 4],
+    closed: Mutex<bool>,
+}
+
+fn pick<T: Copy>(choices: &[T]) -> T {
+    choices[thread_rng().gen_range(0..choices.len())]
+}
+
+fn allocate(
+    java: &Java,
+    gpu: GpuHandle,
+    what: (MemoryKind, Visibility),
+    size: u64,
+) -> Result<Region> {
+    let ((kind, visibility), bytes) = (what, size as i64);
+    let request =
+        || AllocationRequest { kind, bytes, visibility, label: None, zeroed: true, patient: false };
+    Ok(Region { memory: java.call(|_| gpu.allocate(request()))?, offset: 0, size: Bytes(size) })
+}
+
+/// Another thread can make a call wrong, or close what it names. The toy fails some attaches.
+fn allow_refusal(result: Result<()>) {
+    use ErrorKind::{Attach, Conflict, Driver, State};
+    if let Err(error) = result {
+        assert!(matches!(error.kind(), Attach | Conflict | State | Driver), "{error:?}");
+    }
+}
+
+impl World {
+    pub fn open(limited: bool) -> Self {
+        let java = Java::new(Toy::new(limited));
+        let card = Card::new(Arc::new(ToyCard::new(&java.toy)));
+        let (pinned, managed) = (Some(Bytes(1 << 20)), Some(Bytes(MANAGED_BUDGET)));
+        let budgets = BudgetSettings { pinned, managed, device: None, oversubscribe: true };
+        let gpu = GpuHandle::open(&card, budgets).unwrap();
+        let streams = [(); 2].map(|()| gpu.new_stream(None).unwrap());
+        let memories = [(Managed, Global), (Managed, Host), (Mapped, Host), (Device, Host)]
+            .map(|what| allocate(&java, gpu, what, 8).unwrap());
+        Self { java, gpu, streams, memories, closed: Mutex::new(false) }
+    }
+
+    pub fn allocate(&self, kind: MemoryKind, visibility: Visibility, size: u64) -> Result<Region> {
+        allocate(&self.java, self.gpu, (kind, visibility), size)
+    }
+
+    pub fn close(&self, region: Region) {
+        self.java.call(|_| region.memory.close()).unwrap();
+    }
+
+    /// Makes a call that leaves everything open.
+    pub fn use_at_random(&self) {
+        let (java, stream, any) = (&self.java, pick(&self.streams), pick(&self.memories));
+        let (managed, on_host) = (pick(&self.memories[..2]), pick(&self.memories[..3]));
+        allow_refusal(match thread_rng().gen_range(0..10) {
+            0 | 1 => java.view(on_host, pick(&[Read, Write]), pick(&[false, false, true])),
+            2 | 3 => java.buffer(on_host),
+            4 => java.call(|ticket| stream.fill(any, Pattern::Byte(1), ticket)),
+            5 | 6 if any != on_host => {
+                let (source, target) = pick(&[(any, on_host), (on_host, any)]);
+                java.call(|ticket| stream.copy(source, target, ticket))
+            }
+            7 => self.lend(stream, any),
+            _ => {
+                let to = pick(&[Host, Global, Stream, Stream]);
+                java.call(|ticket| stream.attach(managed.memory, to, ticket))
+            }
+        });
+    }
+
+    pub fn act_at_random(&self) {
+        let stream = pick(&self.streams);
+        match thread_rng().gen_range(0..20) {
+            0 | 1 => self.close(pick(&self.memories)),
+            2 | 3 => _ = self.java.call(|ticket| stream.close(ticket)).unwrap(),
+            4 => self.close_gpu(),
+            5 | 6 => allow_refusal(self.allocate(pick(&[Managed, Mapped]), Global, 8).map(drop)),
+            7 => allow_refusal(self.gpu.describe().and(self.gpu.new_stream(None)).map(drop)),
+            _ => self.use_at_random(),
+        }
+    }
+
+    fn lend(&self, stream: StreamHandle, region: Region) -> Result<()> {
+        let loan = self.java.call(|ticket| stream.lend(&[(region, Write)], ticket))?;
+        let (queue, addresses) = loan.terms().unwrap();
+        self.java.toy.run(queue as usize, &[(addresses[0].0, Write)]);
+        loan.end();
+        Ok(())
+    }
+
+    fn close_gpu(&self) {
+        let mut closed = self.closed.lock().unwrap();
+        if !std::mem::replace(&mut *closed, true) {
+            let work = self.java.call(|_| self.gpu.close_streams()).unwrap();
+            self.java.call(|_| self.gpu.close_memory()).unwrap();
+            finish(work);
+            finish(self.gpu.finish_closing().unwrap());
+        }
+    }
+
+    /// Checks what must hold once every call has returned, and then that nothing leaks.
+    pub fn check_and_close(self) {
+        for region in self.memories {
+            if let Some(owner) = region.memory.attach_status().ok().and_then(|it| it.stream) {
+                assert!(owner.label().is_ok(), "memory stays attached to a closed stream");
+            }
+            for stream in self.streams {
+                match stream.announce(region, Write, Ticket::none()) {
+                    Err(Obstacle::Busy) => panic!("a reservation has outlived its call"),
+                    Err(Obstacle::Revoke(ticket)) => ticket.cancel(),
+                    Err(Obstacle::Refused(error)) if error.kind() == ErrorKind::Conflict => {
+                        panic!("a claim has outlived its view: {error}")
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.close_gpu();
+        let Self { java, .. } = self;
+        // Each of the toy's objects holds it. A leak exhausts the steps that a schedule may take.
+        while Arc::strong_count(&java.toy) > 1 {
+            thread::yield_now();
+        }
+    }
+}
