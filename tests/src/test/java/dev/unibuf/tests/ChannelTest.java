@@ -2,9 +2,14 @@ package dev.unibuf.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.unibuf.AccessConflictException;
+import dev.unibuf.Attach;
+import dev.unibuf.GpuStream;
+import dev.unibuf.HostRegion;
 import dev.unibuf.HostView;
+import dev.unibuf.ManagedMemory;
 import dev.unibuf.MappedMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -13,9 +18,12 @@ import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Channels read and write the buffers in place, and hold them while they do. */
 class ChannelTest extends GpuSuite {
@@ -65,6 +73,47 @@ class ChannelTest extends GpuSuite {
     scale.run();
     assertRevoked(buffer);
     assertThat(x.getFloat(MIB)).isEqualTo(6);
+  }
+
+  enum Intruder {
+    VIEW,
+    ATTACH,
+    VIEW_OF_OTHER_MEMORY
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCallThatHasBegunToRevokeIsNotRefusedForWhatComesLater(Intruder kind) throws IOException {
+    ManagedMemory z = keep(gpu.allocateManaged(2 * MIB, Attach.GLOBAL));
+    ManagedMemory other = managed("other", Attach.GLOBAL, 1);
+    GpuStream second = newStream("second");
+    blas.sscal(1, 2, z, 1);
+    HostRegion head = z.slice(0, 4);
+    ByteBuffer revokedFirst = head.asByteBuffer();
+    StuckWrite write = new StuckWrite(z.slice(4, MIB).asByteBuffer());
+    Task<Void> scale = Task.run(() -> blas.sscal(2, 2, z, 1));
+    scale.awaitStandstill();
+    assertRevoked(revokedFirst);
+
+    Task<Void> intruder =
+        Task.run(
+            () -> {
+              switch (kind) {
+                case VIEW -> keep(head.writeShared());
+                case ATTACH -> second.attach(z, Attach.HOST);
+                case VIEW_OF_OTHER_MEMORY -> keep(other.writeShared());
+              }
+            });
+    intruder.awaitStandstill();
+    write.finish();
+
+    // On a busy machine a call may give up on the channel first, which is its right.
+    for (Task<Void> call : List.of(scale, intruder)) {
+      assertThat(catchThrowable(call::join))
+          .satisfiesAnyOf(
+              refusal -> assertThat(refusal).isNull(),
+              refusal -> assertThat(refusal).hasMessageContaining("channel"));
+    }
   }
 
   @Test

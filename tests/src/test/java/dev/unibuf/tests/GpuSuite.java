@@ -140,7 +140,7 @@ abstract class GpuSuite {
               }));
       return;
     }
-    int n = SLOW_ORDER;
+    long n = SLOW_ORDER;
     try (DeviceMemory a = gpu.allocateDevice(Floats.bytes(n * n));
         DeviceMemory c = gpu.allocateDevice(Floats.bytes(n * n))) {
       for (int i = 0; i < 4; i++) {

@@ -46,6 +46,13 @@ final class Task<T> implements AutoCloseable {
     return outcome.isDone();
   }
 
+  /** Returns once the call is over, or sleeps in a wait that the simulator does not count. */
+  void awaitStandstill() {
+    while (!isDone() && thread.getState() != Thread.State.TIMED_WAITING) {
+      Thread.yield();
+    }
+  }
+
   /** Waits for the thread to die, and returns or throws what its call did. */
   T join() {
     try {
