@@ -31,7 +31,11 @@ final class Completions {
   static CompletableFuture<Void> of(LongSupplier wait, Executor executor) {
     Objects.requireNonNull(executor, "executor");
     CompletableFuture<Void> future = new CompletableFuture<>();
-    ARRIVALS.add(new Pending(wait.getAsLong(), future, executor));
+    try {
+      ARRIVALS.add(new Pending(wait.getAsLong(), future, executor));
+    } catch (DeviceLostException fault) {
+      return CompletableFuture.failedFuture(fault);
+    }
     LockSupport.unpark(poller());
     return future;
   }
