@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +54,9 @@ public final class Gpu implements AutoCloseable {
   final AtomicInteger blockedThreads = new AtomicInteger();
   final Budget pinnedBudget = new Budget(this);
   final Budget deviceBudget = new Budget(this);
+
+  /** Transfers share it. One that finds no room for its staging takes it alone. */
+  final ReadWriteLock transfers = new ReentrantReadWriteLock();
 
   final long pinnedLimit;
 

@@ -326,6 +326,17 @@ public final class GpuStream implements AutoCloseable {
     return awaitWork(Waiter.nanos(timeout));
   }
 
+  /** Waits for the work queued so far, unless the stream has been closed. */
+  void drain() {
+    try {
+      new Waiter(gpu, Waiter.FOREVER).await(Native.workSoFar(handle));
+    } catch (IllegalStateException closedMeanwhile) {
+      // Its handle is gone, and with it the means to wait.
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
   private boolean awaitWork(long timeoutNanos) {
     try {
       return new Waiter(gpu, timeoutNanos).await(Native.workSoFar(handleFor("synchronize")));

@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
 
 /**
  * One upload or download, staged in pieces through pinned memory. Each worker has two pieces, so
@@ -30,6 +32,7 @@ final class Transfer {
   private final int elementSize;
   private final Span region;
   private final AtomicLong next = new AtomicLong();
+  private final List<MappedMemory> staging = new ArrayList<>();
   private long piece;
 
   private Transfer(GpuStream stream, boolean upload, Buffer buffer, Region region) {
@@ -59,10 +62,20 @@ final class Transfer {
     long share = Long.highestOneBit(stream.gpu.pinnedLimit / BUDGET_SHARE / 2 / workers);
     piece = Math.min(region.size, Math.max(SMALLEST_PIECE, Math.min(PIECE, share)));
 
-    List<MappedMemory> staging = new ArrayList<>();
+    int pieces = piece == region.size ? 1 : 2 * workers;
+    ReadWriteLock transfers = stream.gpu.transfers;
+    Lock held = lock(transfers.readLock());
     try {
-      while (staging.size() < (piece == region.size ? 1 : 2 * workers)) {
-        staging.add(allocatePiece());
+      try {
+        stage(pieces);
+      } catch (GpuOutOfMemoryException e) {
+        // Other transfers' pieces come back when those have returned and their copies are done.
+        unstage();
+        held.unlock();
+        held = null;
+        held = lock(transfers.writeLock());
+        stream.gpu.streams.all().forEach(GpuStream::drain);
+        stage(pieces);
       }
       announcement.run(Native::announce);
       Crew.run(
@@ -77,7 +90,10 @@ final class Transfer {
             }
           });
     } finally {
-      staging.forEach(MappedMemory::close);
+      unstage();
+      if (held != null) {
+        held.unlock();
+      }
     }
   }
 
@@ -103,14 +119,29 @@ final class Transfer {
     Elements.probe(host);
   }
 
-  private MappedMemory allocatePiece() {
+  private static Lock lock(Lock lock) {
     try {
-      return stream.gpu.allocateMapped(piece, STAGING);
-    } catch (GpuOutOfMemoryException e) {
-      // Earlier uploads' pieces come back when their copies are done.
-      stream.synchronize();
-      return stream.gpu.allocateMapped(piece, STAGING);
+      // An interrupt fails only a transfer that has to wait.
+      if (Thread.currentThread().isInterrupted() && lock.tryLock()) {
+        return lock;
+      }
+      lock.lockInterruptibly();
+      return lock;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Waiter.interruption();
     }
+  }
+
+  private void stage(int pieces) {
+    while (staging.size() < pieces) {
+      staging.add(stream.gpu.allocateMapped(piece, STAGING));
+    }
+  }
+
+  private void unstage() {
+    staging.forEach(MappedMemory::close);
+    staging.clear();
   }
 
   private void uploadPieces(MappedMemory first, MappedMemory second) {
