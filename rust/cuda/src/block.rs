@@ -88,6 +88,15 @@ impl CudaBlock {
                 at.0
             );
         }
+        if code == status::INVALID_VALUE && !read_only {
+            refuse!(
+                Unsupported,
+                "The {size} at {:#x} cannot be registered: the system will not pin them for \
+                 writing, as Linux will not a shared mapping of a file on disk. Map the file \
+                 READ_ONLY or PRIVATE, keep it in /dev/shm, or download into the buffer.",
+                at.0
+            );
+        }
         cuda.check("cuMemHostRegister", code)?;
         Self::adopt(context, &cuda, Origin::Registered { read_only }, at.0, size)
     }
