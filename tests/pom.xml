@@ -68,6 +68,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- netlib's reference BLAS, translated to Java by f2j. -->
+    <dependency>
+      <groupId>net.sourceforge.f2j</groupId>
+      <artifactId>arpack_combined_all</artifactId>
+      <version>0.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
