@@ -16,6 +16,7 @@
     <module>java/unibuf-junit</module>
     <module>examples</module>
     <module>tests</module>
+    <module>tests/interop</module>
   </modules>
 
   <properties>
