@@ -8,6 +8,7 @@ import dev.unibuf.Attach;
 import dev.unibuf.Gpu;
 import dev.unibuf.GpuInterruptedException;
 import dev.unibuf.GpuOutOfMemoryException;
+import dev.unibuf.ManagedMemory;
 import dev.unibuf.MappedMemory;
 import dev.unibuf.Memory;
 import dev.unibuf.MemoryStats;
@@ -80,6 +81,20 @@ class BudgetTest extends GpuSuite {
 
     assertThat(kind.usage(gpu).cachedBytes()).isZero();
     assertThat(kind.usage(gpu).peakBytes()).isEqualTo(2 * MIB);
+  }
+
+  @Test
+  void aBlockOnItsWayBackToTheDriverIsWaitedFor() {
+    Simulator simulator = simulate(budgetsOf(MIB).simulatedCard(SimulatedCard.limited()));
+    ManagedMemory uncacheable = gpu.allocateManaged(MIB, Attach.GLOBAL);
+    blas.sdot(1, uncacheable, 1, uncacheable, 1);
+    Task<ManagedMemory> next;
+    try (Simulator.Pause pause = simulator.pause()) {
+      blas.sscal(1, 2, mapped("holds up frees", 1), 1);
+      uncacheable.close();
+      next = blocked(1, () -> gpu.allocateManaged(MIB, Attach.HOST));
+    }
+    assertThat(keep(next.join()).isOpen()).isTrue();
   }
 
   @Test

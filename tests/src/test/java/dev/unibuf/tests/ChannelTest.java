@@ -19,11 +19,12 @@ import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Channels read and write the buffers in place, and hold them while they do. */
 class ChannelTest extends GpuSuite {
@@ -78,20 +79,27 @@ class ChannelTest extends GpuSuite {
   enum Intruder {
     VIEW,
     ATTACH,
+    CLOSING_OF_ITS_STREAM,
     VIEW_OF_OTHER_MEMORY
   }
 
+  /** Each comes several times, as one that was let in would still have to win a race. */
+  static Stream<Intruder> intruders() {
+    return Stream.of(Intruder.values()).flatMap(kind -> Stream.generate(() -> kind).limit(5));
+  }
+
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("intruders")
   void aCallThatHasBegunToRevokeIsNotRefusedForWhatComesLater(Intruder kind) throws IOException {
     ManagedMemory z = keep(gpu.allocateManaged(2 * MIB, Attach.GLOBAL));
     ManagedMemory other = managed("other", Attach.GLOBAL, 1);
-    GpuStream second = newStream("second");
-    blas.sscal(1, 2, z, 1);
+    GpuStream worker = newStream("worker");
+    worker.attach(z, Attach.STREAM);
+    worker.blas().sscal(1, 2, z, 1);
     HostRegion head = z.slice(0, 4);
     ByteBuffer revokedFirst = head.asByteBuffer();
     StuckWrite write = new StuckWrite(z.slice(4, MIB).asByteBuffer());
-    Task<Void> scale = Task.run(() -> blas.sscal(2, 2, z, 1));
+    Task<Void> scale = Task.run(() -> worker.blas().sscal(2, 2, z, 1));
     scale.awaitStandstill();
     assertRevoked(revokedFirst);
 
@@ -100,7 +108,8 @@ class ChannelTest extends GpuSuite {
             () -> {
               switch (kind) {
                 case VIEW -> keep(head.writeShared());
-                case ATTACH -> second.attach(z, Attach.HOST);
+                case ATTACH -> stream.attach(z, Attach.HOST);
+                case CLOSING_OF_ITS_STREAM -> worker.close();
                 case VIEW_OF_OTHER_MEMORY -> keep(other.writeShared());
               }
             });

@@ -44,6 +44,7 @@ class FaultTest extends GpuSuite {
     MappedMemory untouched = mapped("untouched", 1);
     ManagedMemory z = managed("z", Attach.HOST, 1);
     GpuStream other = newStream("other");
+    ByteBuffer overZ = z.asByteBuffer();
     gpu.allocateMapped(400).close();
     simulator.faultNextWork();
     blas.sscal(4, 2, x, 1);
@@ -66,6 +67,7 @@ class FaultTest extends GpuSuite {
       assertRefused(DeviceLostException.class, call, fault);
     }
     assertThat(z.attachState()).isEqualTo(Attach.HOST);
+    assertThat(overZ.getFloat(0)).isEqualTo(1);
     assertThat(gpu.describe()).contains(fault);
     x.close();
     other.close();
@@ -81,7 +83,7 @@ class FaultTest extends GpuSuite {
             "tryRead",
             region -> {
               while (region.tryRead().isEmpty() && !Thread.currentThread().isInterrupted()) {
-                Thread.yield();
+                Thread.onSpinWait();
               }
             }));
   }

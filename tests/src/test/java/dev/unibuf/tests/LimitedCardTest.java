@@ -127,6 +127,16 @@ class LimitedCardTest extends GpuSuite {
   }
 
   @Test
+  void aCallWithNothingToDoIsNoWork() {
+    simulate(SimulatedCard.limited());
+    ByteBuffer buffer = managed("x", Attach.GLOBAL, 1).asByteBuffer();
+
+    blas.sscal(0, 2, mapped("y", 2), 1);
+
+    assertThat(buffer.getFloat(0)).isEqualTo(1);
+  }
+
+  @Test
   void aViewOfClosedMemoryStillRefusesWork() {
     simulate(SimulatedCard.limited());
     ManagedMemory x = managed("x", Attach.GLOBAL, 1);
@@ -204,10 +214,11 @@ class LimitedCardTest extends GpuSuite {
   void theZeroingOfDeviceMemoryCountsAsWorkEvenIfItsFirstUseFails() {
     Simulator simulator = simulate(SimulatedCard.limited());
     ManagedMemory x = managed("x", Attach.GLOBAL, 1);
-    DeviceMemory onCard = keep(gpu.allocateDevice(4));
+    DeviceMemory source = keep(gpu.allocateDevice(4));
+    DeviceMemory target = keep(gpu.allocateDevice(4));
     try (Simulator.Pause pause = simulator.pause()) {
-      simulator.fail(Simulator.Call.BLAS, 0);
-      assertRefused(GpuException.class, () -> blas.sscal(1, 2, onCard, 1), "injected");
+      simulator.fail(Simulator.Call.FILL, 1);
+      assertRefused(GpuException.class, () -> stream.copy(source, target), "injected");
 
       assertThat(opensAtOnce(x)).isFalse();
     }

@@ -11,7 +11,6 @@ import dev.unibuf.ManagedMemory;
 import dev.unibuf.MappedMemory;
 import dev.unibuf.SimulatedCard;
 import dev.unibuf.Simulator;
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -29,6 +28,9 @@ import org.junit.jupiter.params.provider.MethodSource;
  * budget spent collects garbage first, which lets these tests say exactly when that has happened.
  */
 class ReclaimingTest extends GpuSuite {
+  /** Unlike a local variable, this keeps an object reachable for exactly as long as a test says. */
+  private final AtomicReference<Object> held = new AtomicReference<>();
+
   private LogRecords log;
 
   @BeforeEach
@@ -100,7 +102,7 @@ class ReclaimingTest extends GpuSuite {
   @ParameterizedTest
   @MethodSource("holders")
   void memoryLivesForAsLongAsAnythingOverItIsReachable(Function<MappedMemory, Object> holder) {
-    AtomicReference<Object> held = new AtomicReference<>(holder.apply(theBlock("held")));
+    held.set(holder.apply(theBlock("held")));
     assertTheBlockIsHeld();
 
     held.set(null);
@@ -110,13 +112,12 @@ class ReclaimingTest extends GpuSuite {
 
   @Test
   void aBufferKeepsItsForgottenGpuOpen() throws InterruptedException {
-    AtomicReference<ByteBuffer> buffer = new AtomicReference<>();
-    buffer.set(builder().open().allocateMapped(4).asByteBuffer().putInt(0, 7));
+    held.set(builder().open().allocateMapped(4).asByteBuffer().putInt(0, 7));
     keep(theBlock("kept"));
 
     assertTheBlockIsHeld();
 
-    assertThat(buffer.getAndSet(null).getInt(0)).isEqualTo(7);
+    assertThat(((ByteBuffer) held.getAndSet(null)).getInt(0)).isEqualTo(7);
     log.awaitAfterCollecting("a Gpu");
   }
 
@@ -156,13 +157,12 @@ class ReclaimingTest extends GpuSuite {
   @Test
   void theViewOfADeadThreadLetsClosedMemoryGoUnasked() throws InterruptedException {
     MappedMemory x = mapped("orphaned", 3);
-    HostView orphan = Task.call(x::write).join();
+    held.set(Task.call(x::write).join());
     x.close();
 
     log.awaitAfterCollecting("a view of \"orphaned\"");
 
     assertThat(gpu.stats().pinned().allocations()).isZero();
-    Reference.reachabilityFence(orphan);
   }
 
   @Test

@@ -193,6 +193,18 @@ class RevocationTest extends GpuSuite {
   }
 
   @Test
+  void onlyTheLastSixteenRevocationsAreRemembered() {
+    MappedMemory x = keep(gpu.allocateMapped(17));
+    for (int i = 0; i < 17; i++) {
+      x.slice(i, 1).asByteBuffer();
+      x.setByte(i, (byte) 1);
+    }
+
+    assertThat(x.slice(0, 1).lastRevocation()).isEmpty();
+    assertThat(x.slice(1, 1).lastRevocation()).isPresent();
+  }
+
+  @Test
   void buffersOverEqualRangesShareOneScope() {
     MappedMemory x = mapped("x", 1);
     List<ByteBuffer> buffers = Stream.generate(x::asByteBuffer).limit(10_000).toList();

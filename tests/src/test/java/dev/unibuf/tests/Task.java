@@ -49,7 +49,7 @@ final class Task<T> implements AutoCloseable {
   /** Returns once the call is over, or sleeps in a wait that the simulator does not count. */
   void awaitStandstill() {
     while (!isDone() && thread.getState() != Thread.State.TIMED_WAITING) {
-      Thread.yield();
+      Thread.onSpinWait();
     }
   }
 
