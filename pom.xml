@@ -126,6 +126,9 @@
     <!-- Run by scripts/lint. Error Prone also needs the exports in .mvn/jvm.config. -->
     <profile>
       <id>lint</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
       <properties>
         <jar.phase>none</jar.phase>
       </properties>
@@ -192,6 +195,14 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Run by benchmarks/run. -->
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
     </profile>
 
     <profile>

@@ -1,0 +1,302 @@
+// The worker for plain CUDA C. harness/workers.py describes what it is asked.
+
+#include <cublas_v2.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <fstream>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kernels.cu"
+
+#define REQUIRE(condition) require(condition, #condition, __LINE__)
+#define OK(call) require((call) == 0, #call, __LINE__)
+
+static void require(bool holds, const char *what, int line) {
+  if (!holds) {
+    fprintf(stderr, "line %d: %s failed (%s)\n", line, what, cudaGetErrorName(cudaGetLastError()));
+    exit(1);
+  }
+}
+
+constexpr int BLOCK = 256;
+constexpr int FLOATS_PER_PAGE = 1024;
+
+static cudaStream_t stream;
+static cublasHandle_t blas;
+static std::vector<std::function<void()>> releases;
+
+struct Trial {
+  std::function<void()> run, check;
+};
+
+static int blocks(int n) { return (n + BLOCK - 1) / BLOCK; }
+
+static void synchronize() { OK(cudaStreamSynchronize(stream)); }
+
+// The same values as Samples.java.
+static float sample(unsigned i) { return (i * 2654435761u >> 16) / 65536.0f - 0.5f; }
+
+static float *filled(float *x, int n) {
+  for (int i = 0; i < n; i++) x[i] = sample(i);
+  return x;
+}
+
+static float *pageable(int n) {
+  float *x = (float *)calloc(n, sizeof(float));
+  REQUIRE(x != nullptr);
+  releases.push_back([=] { free(x); });
+  return x;
+}
+
+static float *mapped(int n) {
+  float *x;
+  OK(cudaHostAlloc(&x, n * sizeof(float), cudaHostAllocMapped | cudaHostAllocPortable));
+  releases.push_back([=] { OK(cudaFreeHost(x)); });
+  return x;
+}
+
+static float *managed(int n) {
+  size_t available, total;
+  OK(cudaMemGetInfo(&available, &total));
+  REQUIRE(available > 4 * n * sizeof(float));
+  float *x;
+  OK(cudaMallocManaged(&x, n * sizeof(float)));
+  releases.push_back([=] { OK(cudaFree(x)); });
+  return x;
+}
+
+static float *device(int n) {
+  float *x;
+  OK(cudaMalloc(&x, n * sizeof(float)));
+  OK(cudaMemsetAsync(x, 0, n * sizeof(float), stream));
+  releases.push_back([=] { OK(cudaFree(x)); });
+  return x;
+}
+
+static void copy(float *target, const float *source, int n) {
+  OK(cudaMemcpyAsync(target, source, n * sizeof(float), cudaMemcpyDefault, stream));
+  synchronize();
+}
+
+static float *device_samples(int n) {
+  std::vector<float> host(n);
+  float *x = device(n);
+  copy(x, filled(host.data(), n), n);
+  return x;
+}
+
+static float element(const float *x, int i) {
+  float value;
+  copy(&value, x + i, 1);
+  return value;
+}
+
+// Checks elements from end to end, and wipes them so that the next round must write them again.
+static void check_samples(float *x, int n, float factor = 1) {
+  for (int i = n - 1; i >= 0; i -= n / 16 + 1) REQUIRE(element(x, i) == factor * sample(i));
+  OK(cudaMemsetAsync(x, 0, n * sizeof(float), stream));
+  synchronize();
+}
+
+static Trial allocate(long bytes) {
+  return {[=] {
+            void *x;
+            OK(cudaHostAlloc(&x, bytes, cudaHostAllocMapped | cudaHostAllocPortable));
+            OK(cudaFreeHost(x));
+          },
+          [] {}};
+}
+
+static Trial launch(bool waits) {
+  float *a = device_samples(BLOCK), *b = device_samples(BLOCK), *sum = device(BLOCK);
+  return {[=] {
+            add<<<1, BLOCK, 0, stream>>>(a, b, sum, BLOCK);
+            if (waits) synchronize();
+          },
+          [=] { check_samples(sum, BLOCK, 2); }};
+}
+
+static Trial sdot(long) {
+  float *x = mapped(10);
+  return {[=] {
+            for (int i = 0; i < 10; i++) x[i] = i;
+            float dot = 0;
+            OK(cublasSdot(blas, 10, x, 1, x, 1, &dot));
+            REQUIRE(dot == 285);
+          },
+          [] {}};
+}
+
+// The host fills x, `update` adds 1 to it on the GPU, and the host reads from each page.
+static Trial round_trip(float *x, int n, std::function<void()> update) {
+  float *last = pageable(1);
+  return {[=] {
+            float value = *last = fmodf(*last + 2, 1024);
+            for (int i = 0; i < n; i++) x[i] = value;
+            update();
+            synchronize();
+            for (int i = 0; i < n; i += FLOATS_PER_PAGE) REQUIRE(x[i] == value + 1);
+          },
+          [=] { REQUIRE(std::count(x, x + n, *last + 1) == n); }};
+}
+
+static Trial in_place(float *x, int n) {
+  return round_trip(x, n, [=] { increment<<<blocks(n), BLOCK, 0, stream>>>(x, n); });
+}
+
+static Trial with_copies(long bytes) {
+  int n = bytes / 4;
+  float *x = mapped(n), *on_card = device(n);
+  return round_trip(x, n, [=] {
+    OK(cudaMemcpyAsync(on_card, x, bytes, cudaMemcpyHostToDevice, stream));
+    increment<<<blocks(n), BLOCK, 0, stream>>>(on_card, n);
+    OK(cudaMemcpyAsync(x, on_card, bytes, cudaMemcpyDeviceToHost, stream));
+  });
+}
+
+static Trial copy_in(float *source, int n) {
+  float *target = device(n);
+  filled(source, n);
+  return {[=] { copy(target, source, n); }, [=] { check_samples(target, n); }};
+}
+
+static Trial download(long bytes) {
+  int n = bytes / 4;
+  float *source = device_samples(n), *target = pageable(n);
+  return {[=] { copy(target, source, n); },
+          [=] {
+            for (int i = 0; i < n; i += FLOATS_PER_PAGE) {
+              REQUIRE(target[i] == sample(i));
+              target[i] = NAN;
+            }
+          }};
+}
+
+static Trial kernel_read(long bytes) {
+  int n = bytes / 4;
+  float *source = filled(mapped(n), n), *target = device(n);
+  return {[=] {
+            gather<<<blocks(n / 4), BLOCK, 0, stream>>>((float4 *)source, (float4 *)target, n / 4);
+            synchronize();
+          },
+          [=] { check_samples(target, n); }};
+}
+
+static Trial sgemm(long size) {
+  int n = size;
+  float *a = device_samples(n * n), *b = device_samples(n * n), *c = device(n * n);
+  return {[=] {
+            float one = 1, zero = 0;
+            OK(cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, b, n, &zero, c, n));
+            synchronize();
+          },
+          [=] {
+            for (int i = 0; i < n; i += n / 4 - 1) {
+              double expected = 0;
+              for (int k = 0; k < n; k++) expected += sample(i + k * n) * sample(k + i * n);
+              REQUIRE(fabs(element(c, i + i * n) - expected) < 1e-2);
+            }
+          }};
+}
+
+static Trial replay(long launches) {
+  float *x = device(BLOCK), *expected = pageable(1);
+  cudaGraph_t graph;
+  cudaGraphExec_t ready;
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  for (int i = 0; i < launches; i++) increment<<<1, BLOCK, 0, stream>>>(x, BLOCK);
+  OK(cudaStreamEndCapture(stream, &graph));
+  OK(cudaGraphInstantiate(&ready, graph));
+  OK(cudaGraphDestroy(graph));
+  releases.push_back([=] { OK(cudaGraphExecDestroy(ready)); });
+  return {[=] {
+            OK(cudaGraphLaunch(ready, stream));
+            synchronize();
+            *expected += launches;
+          },
+          [=] { REQUIRE(element(x, BLOCK - 1) == *expected); }};
+}
+
+static const std::map<std::string, std::function<Trial(long)>> TRIALS = {
+    {"allocate", allocate},
+    {"launch", [](long) { return launch(false); }},
+    {"launch-wait", [](long) { return launch(true); }},
+    {"sdot", sdot},
+    {"mapped-trip", [](long bytes) { return in_place(mapped(bytes / 4), bytes / 4); }},
+    {"managed-trip", [](long bytes) { return in_place(managed(bytes / 4), bytes / 4); }},
+    {"device-trip", with_copies},
+    {"pinned-copy", [](long bytes) { return copy_in(mapped(bytes / 4), bytes / 4); }},
+    {"upload", [](long bytes) { return copy_in(pageable(bytes / 4), bytes / 4); }},
+    {"download", download},
+    {"kernel-read", kernel_read},
+    {"sgemm", sgemm},
+    {"replay", replay},
+};
+
+static double median_nanos(const Trial &trial, int millis) {
+  using clock = std::chrono::steady_clock;
+  std::vector<double> times;
+  auto end = clock::now() + std::chrono::milliseconds(millis);
+  do {
+    auto start = clock::now();
+    trial.run();
+    times.push_back(std::chrono::duration<double, std::nano>(clock::now() - start).count());
+  } while (clock::now() < end);
+  OK(cudaGetLastError());
+  trial.check();
+  std::sort(times.begin(), times.end());
+  return times[(times.size() - 1) / 2];
+}
+
+static long resident_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "RssAnon:") {
+  }
+  long kib = 0;
+  status >> kib;
+  return kib * 1024;
+}
+
+// What the driver itself keeps on the host for each allocation. They last until the worker ends.
+static double driver_bytes(long count) {
+  long before = resident_bytes();
+  for (long i = 0; i < count; i++) {
+    void *x;
+    OK(cudaMalloc(&x, 256));
+  }
+  return double(resident_bytes() - before) / count;
+}
+
+int main() {
+  OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  OK(cublasCreate(&blas));
+  OK(cublasSetStream(blas, stream));
+  std::cout << "thread=" << getpid() << std::endl;
+
+  std::map<std::pair<std::string, long>, Trial> open;
+  std::string name;
+  long size;
+  int millis;
+  while (std::cin >> name >> size >> millis) {
+    if (name == "clear") {
+      open.clear();
+      for (; !releases.empty(); releases.pop_back()) releases.back()();
+    } else if (name == "bookkeeping") {
+      std::cout << "bytes=" << driver_bytes(size);
+    } else {
+      Trial &trial = open[{name, size}];
+      if (!trial.run) trial = TRIALS.at(name)(size);
+      std::cout << "nanos=" << median_nanos(trial, millis);
+    }
+    std::cout << std::endl;
+  }
+}

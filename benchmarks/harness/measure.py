@@ -1,0 +1,76 @@
+"""Runs a row's contenders in alternating rounds, and holds the figures against the targets."""
+
+import statistics
+import sys
+import time
+from typing import NamedTuple, Optional
+
+from .rows import Target
+from .workers import CORES, WorkerFailed
+
+
+class Spread(NamedTuple):
+    low: float
+    median: float
+    high: float
+
+    @staticmethod
+    def of(values):
+        return Spread(*(statistics.quantiles(values, method="inclusive") if len(values) > 1 else values * 3))
+
+
+class Line(NamedTuple):
+    """One line of the table. `outcome` is what the target bounds."""
+
+    title: str
+    target: Target
+    ours: Spread
+    theirs: Optional[Spread] = None
+    outcome: Optional[Spread] = None
+
+    def is_met(self):
+        value, bound = self.outcome.median, self.target.bound
+        return value >= bound if self.target.kind == "speed" else value <= bound
+
+
+def measure(row, crew, rounds):
+    """Returns each side's figures, round by round. A side that fails is left out."""
+    start = time.monotonic()
+    sides = {label: side for label, side in row.sides.items() if side.worker in crew.workers}
+    figures = {label: [] for label in sides}
+    for number in range(-row.warm_ups, min(rounds, row.most_rounds)):
+        # A round's contenders share a core, and take turns to go first.
+        cores = CORES if row.threaded else [CORES[number % len(CORES)]]
+        for label, side in list(sides.items())[:: -1 if number % 2 else 1]:
+            millis = side.warm_up_millis() if number < 0 else row.millis
+            try:
+                # Threads that a trial starts while it is set up must not inherit a single core.
+                answer = crew.workers[side.worker].ask(side.trial, side.size, millis, CORES if number < 0 else cores)
+                figures[label] += [answer] if number >= 0 else []
+            except WorkerFailed:
+                crew.failures.append(f"{label} in {row.name}")
+                del sides[label], figures[label]
+    for worker in {side.worker for side in sides.values()}:
+        crew.workers[worker].ask("clear", 0, 0)
+    print(f"{row.name}: {time.monotonic() - start:.1f} s", file=sys.stderr)
+    return figures
+
+
+def judge(row, figures, simulator):
+    """Yields a line for each target. The simulator has no GPU baselines, so it gives each figure once."""
+    shown = set()
+    for target in row.targets:
+        if target.subject not in figures:
+            continue
+        title = row.title + target.detail
+        ours = [answer[target.figure] for answer in figures[target.subject]]
+        theirs = [answer[target.figure] for answer in figures.get(target.baseline, [])]
+        theirs += [answer[target.baseline] for answer in figures[target.subject] if target.baseline in answer]
+        if target.baseline is None:
+            yield Line(title, target, Spread.of(ours), outcome=Spread.of(ours))
+        elif theirs:
+            outcomes = [target.outcome(*pair) for pair in zip(ours, theirs)]
+            yield Line(title, target, Spread.of(ours), Spread.of(theirs), Spread.of(outcomes))
+        elif simulator and title not in shown:
+            yield Line(title, target, Spread.of(ours))
+        shown.add(title)

@@ -1,0 +1,69 @@
+"""Writes the table, and puts a run's results into the manual."""
+
+import re
+import shutil
+import sys
+
+TABLE, PLOT = "performance.md", "performance.svg"
+TIME = ((1e6, " ms"), (1e3, " µs"), (1, " ns"))
+UNITS = {
+    "nanos": TIME,
+    "p99": TIME,
+    "bytes": ((1 << 20, " MiB"), (1, " B")),
+    "share": ((0.01, "%"),),
+}
+
+
+def number(value):
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}" if abs(value) >= 0.001 else "0"
+
+
+def amount(figure, value):
+    scale, unit = next((pair for pair in UNITS[figure] if abs(value) >= pair[0]), UNITS[figure][-1])
+    return number(value / scale) + unit
+
+
+def with_spread(figure, spread):
+    if spread is None:
+        return ""
+    half = (spread.high - spread.low) / 2
+    relative = UNITS[figure] is TIME
+    return f"{amount(figure, spread.median)} ± {f'{half / spread.median:.0%}' if relative else amount(figure, half)}"
+
+
+def outcome(line):
+    target, spread = line.target, line.outcome
+    if line.theirs is None:
+        return ""
+    if target.kind == "amount":
+        return amount(target.figure, spread.median) + " more"
+    wording = "of its time" if target.kind == "time" else "times its speed"
+    return f"**{number(spread.median)}** {wording} ({number(spread.low)}–{number(spread.high)})"
+
+
+def verdict(line):
+    target = line.target
+    if target.bound is None or line.outcome is None:
+        return ""
+    bound = amount(target.figure, target.bound) if target.kind == "amount" else f"{target.bound:,g}"
+    return f"{'≥' if target.kind == 'speed' else '≤'} {bound}: {'met' if line.is_met() else '**missed**'}"
+
+
+def table(lines, setting):
+    text = f"{setting}.\n\n| Work | unibuf | Baseline | Its figure | Result | Target |\n|---|--:|---|--:|---|---|\n"
+    for line in lines:
+        figure = line.target.figure
+        baseline = line.target.baseline if line.theirs else ""
+        cells = (line.title, with_spread(figure, line.ours), baseline, with_spread(figure, line.theirs))
+        text += "| " + " | ".join((*cells, outcome(line), verdict(line))) + " |\n"
+    return text
+
+
+def publish(results, docs):
+    measured = (results / TABLE).read_text(encoding="utf-8")
+    if measured.startswith("SIMULATOR"):
+        sys.exit("The manual's table holds GPU figures, and these are the simulator's.")
+    page = (docs / TABLE).read_text(encoding="utf-8")
+    page = re.sub(r"(?s)(?<=<!-- table -->\n).*(?=<!-- /table -->)", lambda _: measured, page)
+    (docs / TABLE).write_text(page, encoding="utf-8")
+    shutil.copyfile(results / PLOT, docs / PLOT)

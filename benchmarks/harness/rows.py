@@ -1,0 +1,197 @@
+"""What is measured, against whom, and to which target."""
+
+from typing import NamedTuple, Optional
+
+KIB, MIB = 1 << 10, 1 << 20
+TRIP_SIZES = (4 * KIB, 64 * KIB, MIB, 16 * MIB, 64 * MIB)
+
+
+class Side(NamedTuple):
+    worker: str
+    trial: str
+    size: int = 0
+
+    def warm_up_millis(self):
+        return 20 if self.worker in ("c", "pytorch") else 150
+
+
+class Target(NamedTuple):
+    """A bound on one figure of a row.
+
+    Its kind is `time` (ours over the baseline's, at most), `speed` (the baseline's over ours, at
+    least) or `amount` (ours, less any baseline's, at most). With no bound, it only informs.
+    The baseline is another side, or another figure of the subject's.
+    """
+
+    kind: str
+    baseline: Optional[str]
+    bound: Optional[float]
+    subject: str = "unibuf"
+    figure: str = "nanos"
+    detail: str = ""
+
+    def outcome(self, ours, theirs):
+        return ours - theirs if self.kind == "amount" else ours / theirs if self.kind == "time" else theirs / ours
+
+
+class Row(NamedTuple):
+    name: str
+    title: str
+    sides: dict
+    targets: list
+    simulated: bool = False
+    threaded: bool = False
+    millis: int = 20
+    warm_ups: int = 2
+    most_rounds: int = 1000
+
+
+def size_name(size):
+    return f"{size // MIB} MiB" if size >= MIB else f"{size // KIB} KiB"
+
+
+def sized(name, size):
+    return f"{name}-{size_name(size).replace(' ', '')}"
+
+
+def against_c(name, title, size, target, **options):
+    sides = {"unibuf": Side("unibuf", name, size), target.baseline: Side("c", name, size)}
+    return Row(name, title, sides, [target], **options)
+
+
+def allocation(size):
+    sides = {
+        "unibuf": Side("unibuf/small", "allocate", size),
+        "PyTorch's pinned cache": Side("pytorch", "allocate", size),
+        "the driver": Side("c", "allocate", size),
+    }
+    targets = [Target("speed", "PyTorch's pinned cache", 3), Target("speed", "the driver", 1000)]
+    return Row(sized("allocate", size), f"Mapped allocate + close, {size_name(size)}", sides, targets, simulated=True)
+
+
+def round_trip(kind, size):
+    trial = f"{kind}-trip"
+    sides = {"unibuf": Side("unibuf", trial, size), "C": Side("c", trial, size)}
+    targets = [Target("time", "C", None if kind == "device" else 1.05)]
+    if kind == "mapped":
+        sides["JavaCPP, pageable"] = Side("javacpp", "pageable-trip", size)
+        targets.append(Target("speed", "JavaCPP, pageable", 2.5 if size >= 64 * KIB else None))
+    title = f"Round trip, {'pinned + copies' if kind == 'device' else kind}, {size_name(size)}"
+    return Row(sized(trial, size), title, sides, targets, warm_ups=2 if size == TRIP_SIZES[0] else 1)
+
+
+def crowded(name, work, trial, count, members, simulated=False):
+    sides = {"unibuf": Side("unibuf/crowded", trial, count), "with 10": Side("unibuf/few", trial, 10)}
+    return Row(name, f"{work}, {count:,} live {members}", sides, [Target("time", "with 10", 1.5)], simulated)
+
+
+ROWS = [
+    Row(
+        "loop",
+        "Fill and sum 256 KiB",
+        {
+            "buffer": Side("unibuf/small", "loopOverBuffer", 256 * KIB),
+            "view": Side("unibuf/few", "loopOverView", 256 * KIB),
+            "a direct buffer": Side("unibuf/crowded", "loopOverDirect", 256 * KIB),
+        },
+        [Target("time", "a direct buffer", 1.05, way, detail=f" through a {way}") for way in ("buffer", "view")],
+        simulated=True,
+        warm_ups=3,
+    ),
+    Row(
+        "view",
+        "Open + close a view",
+        {"unibuf": Side("unibuf/small", "view", 4 * KIB), "C's launch": Side("c", "launch")},
+        [Target("time", "C's launch", 0.05)],
+        simulated=True,
+        warm_ups=3,
+    ),
+    *(allocation(size) for size in (4 * KIB, MIB, 64 * MIB)),
+    Row(
+        "launch",
+        "Launch with three regions + wait",
+        {label: Side(label.lower(), "launch-wait") for label in ("unibuf", "C", "JavaCPP", "JCuda")},
+        [Target("time", "C", 1.05), Target("time", "JavaCPP", 1), Target("time", "JCuda", None)],
+        warm_ups=4,
+    ),
+    against_c("sdot", "Fill 10 floats + sdot", 0, Target("time", "C", 0.95), warm_ups=4),
+    against_c("replay", "Replay 20 launches + wait", 20, Target("time", "C", 1.1), warm_ups=3),
+    *(round_trip(kind, size) for kind in ("mapped", "managed", "device") for size in TRIP_SIZES),
+    against_c("pinned-copy", "Pinned copy to the card, 64 MiB", 64 * MIB, Target("speed", "C", 0.98), warm_ups=1),
+    against_c("kernel-read", "Kernel reads mapped, 64 MiB", 64 * MIB, Target("speed", "C", 0.98), warm_ups=1),
+    against_c("sgemm", "sgemm, 4096", 4096, Target("speed", "C", 0.98), warm_ups=1),
+    *(
+        against_c(way, f"{way.title()} a 256 MiB float[]", 256 * MIB, Target("speed", "C, pageable", 2.5), threaded=True)
+        for way in ("upload", "download")
+    ),
+    Row(
+        "transfer-costs",
+        "256 MiB there and back",
+        {"unibuf": Side("unibuf", "transfer-costs", 256 * MIB)},
+        [
+            Target("amount", None, 128 * MIB, figure="bytes", detail=": staging"),
+            Target("amount", None, None, detail=": longest wait for a safepoint"),
+        ],
+        threaded=True,
+    ),
+    Row(
+        "server",
+        "Batching server",
+        {"unibuf": Side("unibuf", "server"), "JavaCPP, pinned": Side("javacpp", "server")},
+        [
+            Target("speed", "JavaCPP, pinned", 1, detail=": time per request"),
+            Target("time", "JavaCPP, pinned", 1, figure="p99", detail=": p99 latency"),
+        ],
+        threaded=True,
+        millis=100,
+        warm_ups=5,
+    ),
+    Row(
+        "pipeline",
+        "Pipeline example, overlapped",
+        {"unibuf": Side("unibuf", "pipeline")},
+        [Target("speed", "serial", 1.6)],
+        threaded=True,
+        warm_ups=0,
+        most_rounds=3,
+    ),
+    Row(
+        "long-wait",
+        "Use of a core during a long wait",
+        {"unibuf": Side("unibuf", "long-wait", 200)},
+        [Target("amount", None, 0.1, figure="share")],
+        warm_ups=0,
+        most_rounds=3,
+    ),
+    Row(
+        "threads",
+        "Allocate, view and close, 8 threads",
+        {"unibuf": Side("unibuf/small", "cycle*8"), "1 thread": Side("unibuf/small", "cycle")},
+        [Target("speed", "1 thread", 6)],
+        simulated=True,
+        threaded=True,
+        millis=50,
+    ),
+    Row(
+        "growth",
+        "Memory gained per cycle of allocate, copy, view, close",
+        {"unibuf": Side("unibuf/few", "growth", 10_000)},
+        [Target("amount", None, 8, figure="bytes")],
+        simulated=True,
+        threaded=True,
+        warm_ups=3,
+        most_rounds=7,
+    ),
+    crowded("slices-view", "Slice, view and close", "viewAmongSlices", 10_000, "slices", simulated=True),
+    crowded("slices-launch", "Launch + wait", "launch-among-slices", 10_000, "slices"),
+    Row(
+        "bookkeeping",
+        "Host bytes per live allocation",
+        {"unibuf": Side("unibuf/crowded", "bookkeeping", 20_000), "the driver's own": Side("c", "bookkeeping", 20_000)},
+        [Target("amount", "the driver's own", 512, figure="bytes")],
+        warm_ups=1,
+        most_rounds=4,
+    ),
+    crowded("crowd-cycle", "Allocate, view and close", "cycleAmongAllocations", 100_000, "allocations", simulated=True),
+    crowded("crowd-launch", "Launch + wait", "launch-among-allocations", 100_000, "allocations"),
+]

@@ -1,0 +1,27 @@
+package dev.unibuf.benchmarks;
+
+import java.util.Arrays;
+import java.util.Map;
+
+/** A trial whose operation is long enough to be timed singly, just as the C worker does. */
+record Timed(Runnable operation, Runnable check) implements Trial {
+  private static final long[] TIMES = new long[1 << 17];
+
+  @Override
+  public Map<String, Double> round(int millis) {
+    int count = 0;
+    long end = System.nanoTime() + millis * 1_000_000L;
+    do {
+      TIMES[count++] = timeOnce();
+    } while (System.nanoTime() < end && count < TIMES.length);
+    check.run();
+    Arrays.sort(TIMES, 0, count);
+    return Map.of("nanos", (double) TIMES[(count - 1) / 2]);
+  }
+
+  private long timeOnce() {
+    long start = System.nanoTime();
+    operation.run();
+    return System.nanoTime() - start;
+  }
+}

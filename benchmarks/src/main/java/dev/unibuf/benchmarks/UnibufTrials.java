@@ -1,0 +1,239 @@
+package dev.unibuf.benchmarks;
+
+import static dev.unibuf.Transpose.NO;
+import static dev.unibuf.benchmarks.Card.GPU;
+import static dev.unibuf.benchmarks.Card.ONE_BLOCK;
+import static dev.unibuf.benchmarks.Card.STREAM;
+import static dev.unibuf.benchmarks.Card.checkSamples;
+import static dev.unibuf.benchmarks.Card.device;
+import static dev.unibuf.benchmarks.Card.element;
+import static dev.unibuf.benchmarks.Card.kernel;
+import static dev.unibuf.benchmarks.Card.mapped;
+import static dev.unibuf.benchmarks.Card.withSamples;
+import static dev.unibuf.benchmarks.Samples.BLOCK;
+
+import dev.unibuf.Attach;
+import dev.unibuf.GpuGraph;
+import dev.unibuf.HostRegion;
+import dev.unibuf.HostView;
+import dev.unibuf.Kernel;
+import dev.unibuf.LaunchShape;
+import dev.unibuf.Region;
+import dev.unibuf.Use;
+import dev.unibuf.examples.BatchingServer;
+import java.nio.FloatBuffer;
+import java.util.function.Consumer;
+
+/** unibuf's side of each row, with every guard on. */
+final class UnibufTrials {
+  UnibufTrials() {
+    STREAM.synchronize();
+  }
+
+  Trial open(String name, int size) {
+    return switch (name) {
+      case "launch-wait" -> launchAndWait(device(4 * BLOCK), device(4 * BLOCK), device(4 * BLOCK));
+      case "launch-among-allocations" -> launchAmongAllocations(size);
+      case "launch-among-slices" -> launchAmongSlices(Crowds.slices(size));
+      case "sdot" -> sdot();
+      case "mapped-trip" -> inPlace(mapped(size));
+      case "managed-trip" -> inPlace(managed(size));
+      case "device-trip" -> withCopies(size);
+      case "pinned-copy" -> pinnedCopy(size);
+      case "kernel-read" -> kernelRead(size);
+      case "sgemm" -> sgemm(size);
+      case "upload" -> upload(size);
+      case "download" -> download(size);
+      case "replay" -> replay(size);
+      case "server" -> server();
+      case "pipeline" -> new PipelineTrial();
+      case "bookkeeping" -> Footprints.bookkeeping(size);
+      case "growth" -> Footprints.growth(size);
+      case "long-wait" -> Footprints.longWait(size);
+      case "transfer-costs" -> Footprints.transfer(size);
+      default -> new JmhTrial(name, size);
+    };
+  }
+
+  private static HostRegion managed(int bytes) {
+    // The budget holds one row's memory, so the pool must not keep the last row's.
+    Fixtures.keep(GPU::trim);
+    return Fixtures.keep(GPU.allocateManaged(bytes, Attach.GLOBAL));
+  }
+
+  private static Trial launchAndWait(Region a, Region b, Region sum) {
+    Kernel add = kernel("add");
+    withSamples(a);
+    withSamples(b);
+    return new Timed(
+        () -> {
+          STREAM.launch(add, ONE_BLOCK, Use.read(a), Use.read(b), Use.write(sum), BLOCK);
+          STREAM.synchronize();
+        },
+        () -> checkSamples(sum, 2));
+  }
+
+  private Trial launchAmongAllocations(int count) {
+    Crowds.allocations(count);
+    return open("launch-wait", 0);
+  }
+
+  private static Trial launchAmongSlices(Region free) {
+    int bytes = 4 * BLOCK;
+    return launchAndWait(
+        free.slice(0, bytes), free.slice(bytes, bytes), free.slice(2 * bytes, bytes));
+  }
+
+  private static Trial sdot() {
+    HostRegion x = mapped(10 * Float.BYTES);
+    return new Timed(
+        () -> {
+          try (HostView view = x.write()) {
+            FloatBuffer values = view.floats();
+            for (int i = 0; i < 10; i++) {
+              values.put(i, i);
+            }
+          }
+          Trial.require(STREAM.blas().sdot(10, x, 1, x, 1) == 285, "sdot");
+        },
+        () -> {});
+  }
+
+  private static Trial inPlace(HostRegion x) {
+    return roundTrip(x, increment(x));
+  }
+
+  private static Trial withCopies(int bytes) {
+    HostRegion x = mapped(bytes);
+    Region onCard = device(bytes);
+    Runnable increment = increment(onCard);
+    return roundTrip(
+        x,
+        () -> {
+          STREAM.copy(x, onCard);
+          increment.run();
+          STREAM.copy(onCard, x);
+        });
+  }
+
+  private static Runnable increment(Region x) {
+    Kernel increment = kernel("increment");
+    int count = (int) (x.byteSize() / Float.BYTES);
+    LaunchShape shape = LaunchShape.covering(count, BLOCK);
+    return () -> STREAM.launch(increment, shape, x, count);
+  }
+
+  private static Trial roundTrip(HostRegion x, Runnable update) {
+    return new RoundTrip() {
+      @Override
+      void write(Consumer<FloatBuffer> writer) {
+        try (HostView view = x.write()) {
+          writer.accept(view.floats());
+        }
+      }
+
+      @Override
+      void update() {
+        update.run();
+      }
+
+      @Override
+      void read(Consumer<FloatBuffer> reader) {
+        try (HostView view = x.read()) {
+          reader.accept(view.floats());
+        }
+      }
+    }.trial();
+  }
+
+  /** Times work that leaves the samples in {@code target}, with the wait for it. */
+  private static Trial filling(Region target, Runnable work) {
+    return new Timed(
+        () -> {
+          work.run();
+          STREAM.synchronize();
+        },
+        () -> checkSamples(target, 1));
+  }
+
+  private static Trial pinnedCopy(int bytes) {
+    Region source = withSamples(mapped(bytes));
+    Region target = device(bytes);
+    return filling(target, () -> STREAM.copy(source, target));
+  }
+
+  private static Trial kernelRead(int bytes) {
+    Kernel gather = kernel("gather");
+    Region source = withSamples(mapped(bytes));
+    Region target = device(bytes);
+    LaunchShape shape = LaunchShape.covering(bytes / 16, BLOCK);
+    return filling(
+        target, () -> STREAM.launch(gather, shape, Use.read(source), target, bytes / 16));
+  }
+
+  private static Trial upload(int bytes) {
+    float[] source = Samples.array(bytes / Float.BYTES);
+    Region target = device(bytes);
+    return filling(target, () -> STREAM.upload(source, target));
+  }
+
+  private static Trial download(int bytes) {
+    Region source = withSamples(device(bytes));
+    float[] target = new float[bytes / Float.BYTES];
+    return new Timed(
+        () -> STREAM.download(source, target),
+        () -> {
+          for (int i = 0; i < target.length; i += Samples.FLOATS_PER_PAGE) {
+            Trial.require(target[i] == Samples.at(i), "download");
+            target[i] = Float.NaN;
+          }
+        });
+  }
+
+  private static Trial sgemm(int n) {
+    Region a = withSamples(device(4L * n * n));
+    Region b = withSamples(device(4L * n * n));
+    Region c = device(4L * n * n);
+    return new Timed(
+        () -> {
+          STREAM.blas().sgemm(NO, NO, n, n, n, 1, a, n, b, n, 0, c, n);
+          STREAM.synchronize();
+        },
+        () -> {
+          for (int i = 0; i < n; i += n / 4 - 1) {
+            double expected = 0;
+            for (int k = 0; k < n; k++) {
+              expected += Samples.at(i + k * n) * Samples.at(k + i * n);
+            }
+            Trial.require(Math.abs(element(c, i + (long) i * n) - expected) < 1e-2, "sgemm");
+          }
+        });
+  }
+
+  private static Trial server() {
+    int width = ServerLoad.WIDTH;
+    BatchingServer server =
+        new BatchingServer(GPU, ServerLoad.matrix(), width, width, ServerLoad.CAPACITY);
+    return new ServerLoad(Fixtures.keep(server)::submit);
+  }
+
+  private static Trial replay(int launches) {
+    Region x = device(4 * BLOCK);
+    Runnable increment = increment(x);
+    Runnable steps =
+        () -> {
+          for (int i = 0; i < launches; i++) {
+            increment.run();
+          }
+        };
+    GpuGraph graph = Fixtures.keep(STREAM.record(steps));
+    float[] expected = {0};
+    return new Timed(
+        () -> {
+          STREAM.replay(graph);
+          STREAM.synchronize();
+          expected[0] += launches;
+        },
+        () -> Trial.require(element(x, BLOCK - 1) == expected[0], "replay"));
+  }
+}
