@@ -26,6 +26,7 @@ mod kernels;
 mod lanes;
 mod ledger;
 mod limits;
+mod lookout;
 mod memory;
 mod obstacle;
 mod pool;

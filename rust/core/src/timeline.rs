@@ -10,6 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::backend::{Event, Queue, Work};
+use crate::lookout::Lookout;
 use crate::sync::atomic::Ordering::{Acquire, Release};
 use crate::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use crate::sync::{Condvar, Mutex, MutexGuard};
@@ -18,6 +19,9 @@ use crate::{Card, Error, Result, error};
 
 /// With this many marks and no spare event, some are polled before another event is made.
 const MARKS_BETWEEN_POLLS: usize = 64;
+
+/// Adding to a full queue blocks, which a poll must not. So only a short one is given a signal.
+const SHORT_BACKLOG: u64 = 64;
 
 pub(crate) struct Timeline {
     pub label: String,
@@ -39,6 +43,8 @@ pub(crate) struct Timeline {
     pub last_work: AtomicU64,
     /// Open loans of this stream to foreign code. It changes with the turn taken.
     pub loans: AtomicU32,
+    /// Whether foreign code has ever had the stream, and may have filled it or be capturing it.
+    pub was_lent: AtomicBool,
 }
 
 struct Intake {
@@ -50,6 +56,7 @@ struct Intake {
 struct Progress {
     marks: VecDeque<(u64, Box<dyn Event>)>,
     spare_events: Vec<Box<dyn Event>>,
+    lookout: Lookout,
     queue: Arc<dyn Queue>,
 }
 
@@ -57,7 +64,12 @@ impl Timeline {
     pub fn new(card: &Arc<Card>, label: String, queue: Box<dyn Queue>, foreign: bool) -> Arc<Self> {
         let queue: Arc<dyn Queue> = queue.into();
         let intake = Intake { queue: Arc::clone(&queue), ordered_after: Points::default() };
-        let progress = Progress { marks: VecDeque::new(), spare_events: Vec::new(), queue };
+        let progress = Progress {
+            marks: VecDeque::new(),
+            spare_events: Vec::new(),
+            lookout: Lookout::new(),
+            queue,
+        };
         let timeline = Arc::new(Self {
             label,
             foreign,
@@ -70,6 +82,7 @@ impl Timeline {
             closed: AtomicBool::new(false),
             last_work: AtomicU64::new(0),
             loans: AtomicU32::new(0),
+            was_lent: AtomicBool::new(false),
         });
         if let Some(record) = &card.limited {
             record.lock().add_stream(&timeline);
@@ -100,14 +113,14 @@ impl Timeline {
         self.done.load(Acquire) >= operation
     }
 
-    /// Asks the driver whether `operation` is done. It never blocks, and so says no while another
-    /// thread is asking.
+    /// Whether `operation` is done, for a caller that will ask again. It never blocks, and so says
+    /// no while another thread is asking.
     pub fn poll(&self, operation: u64) -> Result<bool> {
         if !self.has_done(operation)
             && let Some(mut progress) = self.progress.try_lock()
             && let Some(progress) = progress.as_mut()
         {
-            self.advance(progress, operation)?;
+            self.advance(progress, operation, self.takes_signals())?;
         }
         self.answer(operation)
     }
@@ -117,7 +130,7 @@ impl Timeline {
         if !self.has_done(operation)
             && let Some(progress) = self.progress.lock().as_mut()
         {
-            self.advance(progress, operation)?;
+            self.advance(progress, operation, false)?;
         }
         self.answer(operation)
     }
@@ -127,13 +140,21 @@ impl Timeline {
         if self.has_done(operation) { Ok(true) } else { self.card.check().map(|()| false) }
     }
 
-    fn advance(&self, progress: &mut Progress, operation: u64) -> Result<()> {
+    /// A limited card lets the host at managed memory only once the driver has seen it idle.
+    fn takes_signals(&self) -> bool {
+        self.card.limited.is_none()
+            && self.backlog() <= SHORT_BACKLOG
+            && !self.was_lent.load(Acquire)
+    }
+
+    fn advance(&self, progress: &mut Progress, operation: u64, by_signal: bool) -> Result<()> {
         self.card.check()?;
         let queued = self.queued.load(Acquire);
         let (reached, done) = match progress.mark_for(operation) {
             Some((marked, event)) => (marked, event.is_done()),
-            None if operation <= queued => (queued, progress.queue.is_idle()),
-            None => return Ok(()),
+            None if operation > queued => return Ok(()),
+            None if by_signal => (queued, progress.lookout.is_drained(&*progress.queue, queued)),
+            None => (queued, progress.queue.is_idle()),
         };
         // Whatever makes a query fail, nobody can tell any more what has finished.
         if done.map_err(|error| self.card.lose(&error))? {
@@ -154,7 +175,7 @@ impl Timeline {
             && marks > 0
             && marks.is_multiple_of(MARKS_BETWEEN_POLLS)
         {
-            self.advance(progress, progress.marks[marks / 2].0)?;
+            self.advance(progress, progress.marks[marks / 2].0, false)?;
         }
         let spare = progress.spare_events.pop();
         let event = spare.map_or_else(|| self.card.call(|backend| backend.new_event(false)), Ok)?;
@@ -273,9 +294,12 @@ impl Drop for Turn<'_> {
         if let Some(operation) = self.begun {
             let mut progress = self.timeline.progress.lock();
             self.timeline.queued.store(operation, Release);
-            if let Some(progress) = progress.as_mut().filter(|_| self.timeline.foreign) {
-                // Without a mark, waits fall back on asking the stream.
-                _ = self.timeline.mark(progress, operation);
+            if let Some(progress) = progress.as_mut() {
+                progress.lookout.note_new_work();
+                if self.timeline.foreign {
+                    // Without a mark, waits fall back on asking the stream.
+                    _ = self.timeline.mark(progress, operation);
+                }
             }
             self.timeline.queued_more.notify_all();
         }

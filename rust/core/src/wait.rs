@@ -10,8 +10,8 @@ use crate::sync::thread;
 use crate::timeline::Timeline;
 use crate::{Card, Obstacle, Outcome, Result, error};
 
-/// Polls in a row before the core is offered to other threads.
-const POLLS_BEFORE_YIELD: u32 = 32;
+/// Polling for this long, about a short kernel's time, comes before the core is offered to others.
+const BEFORE_YIELD: Duration = Duration::from_micros(16);
 
 static WAITS: Table<Wait> = Table::new();
 
@@ -162,19 +162,18 @@ impl WaitHandle {
     /// Whether the wait is over, after polling for at most `spin`.
     pub fn poll(self, spin: Duration) -> Result<bool> {
         let wait = self.lock()?;
-        let start = Instant::now();
-        for polls in 0.. {
-            if wait.poll()? {
-                return Ok(true);
+        let mut start = None;
+        while !wait.poll()? {
+            let now = Instant::now();
+            let spun = now - *start.get_or_insert(now);
+            if spun >= spin {
+                return Ok(false);
             }
-            if start.elapsed() >= spin {
-                break;
-            }
-            if polls >= POLLS_BEFORE_YIELD {
+            if spun >= BEFORE_YIELD {
                 thread::yield_now();
             }
         }
-        Ok(false)
+        Ok(true)
     }
 
     /// The result of the reduction that this wait, now over, was for.

@@ -20,6 +20,7 @@ use crate::module::CudaModule;
 use crate::nvrtc::Nvrtc;
 use crate::queue::CudaQueue;
 use crate::scalar::Scalars;
+use crate::signal::Signal;
 use crate::stream::Stream;
 use crate::transfer::Transfers;
 use crate::{hints, locate};
@@ -96,7 +97,10 @@ impl Backend for Card {
     }
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(CudaQueue::new(Stream::new(&self.context)?, &self.tools, None)))
+        let mut queue = CudaQueue::new(Stream::new(&self.context)?, &self.tools, None);
+        // Without mapped memory for a signal, waits only ask the driver.
+        queue.signal = self.scalars.lend(&self.context).ok().map(Signal::new);
+        Ok(Box::new(queue))
     }
 
     fn wrap_queue(&self, handle: u64) -> Result<Box<dyn Queue>> {

@@ -22,6 +22,7 @@ mod module;
 mod nvrtc;
 mod queue;
 mod scalar;
+mod signal;
 mod stream;
 mod transfer;
 

@@ -15,18 +15,20 @@ use crate::event::CudaEvent;
 use crate::graph::CudaGraph;
 use crate::hints;
 use crate::kernel::CudaKernel;
+use crate::signal::Signal;
 use crate::stream::Stream;
 
 pub(crate) struct CudaQueue {
     /// Made on first use. It comes before the stream, so that it is dropped first.
     blas: Mutex<Option<BlasHandle>>,
     pub(crate) stream: Stream,
+    pub(crate) signal: Option<Signal>,
     tools: Arc<Toolset>,
 }
 
 impl CudaQueue {
     pub(crate) fn new(stream: Stream, tools: &Arc<Toolset>, blas: Option<BlasHandle>) -> Self {
-        Self { blas: Mutex::new(blas), stream, tools: tools.clone() }
+        Self { blas: Mutex::new(blas), stream, signal: None, tools: tools.clone() }
     }
 }
 
@@ -89,5 +91,24 @@ impl Queue for CudaQueue {
         let cuda = self.stream.context.enter()?;
         // SAFETY: the stream is alive.
         cuda.check_ready("cuStreamQuery", unsafe { (cuda.api.cuStreamQuery)(self.stream.raw()) })
+    }
+
+    fn signal(&self, number: u64) -> bool {
+        self.signal.as_ref().is_some_and(|signal| signal.send(&self.stream, number))
+    }
+
+    fn last_signal(&self) -> u64 {
+        self.signal.as_ref().map_or(0, Signal::last)
+    }
+}
+
+impl Drop for CudaQueue {
+    /// The work is done, but a signal behind it may have yet to land in a slot that will be reused.
+    fn drop(&mut self) {
+        if self.signal.as_ref().is_some_and(Signal::is_pending) {
+            let stream = self.stream.raw();
+            // SAFETY: the stream is alive.
+            self.stream.context.clean_up(|cuda| unsafe { (cuda.api.cuStreamSynchronize)(stream) });
+        }
     }
 }

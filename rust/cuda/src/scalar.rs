@@ -57,6 +57,13 @@ pub(crate) struct CudaScalar {
     owner: Arc<Scalars>,
 }
 
+impl CudaScalar {
+    pub(crate) fn clear(&mut self) {
+        // SAFETY: the slot is aligned, `owner` keeps its page, and no work names it yet.
+        unsafe { (self.slot.host.0 as *mut u64).write_volatile(0) }
+    }
+}
+
 impl Scalar for CudaScalar {
     fn device_address(&self) -> DeviceAddress {
         self.slot.device

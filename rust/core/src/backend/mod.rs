@@ -127,6 +127,17 @@ pub trait Queue: Any + Send + Sync {
 
     /// Whether all work added so far is done. It never blocks, and may run beside any other call.
     fn is_idle(&self) -> Result<bool>;
+
+    /// Has the GPU write `number` to the host once all work added so far is done, and never if that
+    /// work faults. It returns false, having added nothing, if this queue cannot.
+    fn signal(&self, _number: u64) -> bool {
+        false
+    }
+
+    /// The last number that a [`signal`](Self::signal) wrote, or zero. It does not call the driver.
+    fn last_signal(&self) -> u64 {
+        0
+    }
 }
 
 /// A point in a queue.

@@ -63,6 +63,7 @@ impl LoanHandle {
     pub(super) fn open(self, locked: &mut Locked<'_>, operands: &[Operand]) {
         let Some(mut loan) = LOANS.lock(self) else { return };
         loan.stream.timeline.loans.fetch_add(1, Release);
+        loan.stream.timeline.was_lent.store(true, Release);
         loan.opened = true;
         for &operand in operands {
             let claim = locked

@@ -57,6 +57,8 @@ symbols! {
         fn cuStreamDestroy_v2(CUstream);
         fn cuStreamGetCtx(CUstream, *mut CUcontext);
         fn cuStreamQuery(CUstream);
+        fn cuStreamSynchronize(CUstream);
+        fn cuStreamWriteValue64_v2(CUstream, CUdeviceptr, u64, c_uint);
         fn cuStreamWaitEvent(CUstream, CUevent, c_uint);
         fn cuStreamAttachMemAsync(CUstream, CUdeviceptr, usize, c_uint);
 
