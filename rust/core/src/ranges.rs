@@ -62,6 +62,14 @@ impl<T: Ranged> RangeSet<T> {
         self.recent.push(item);
     }
 
+    /// The item of a set that has just one. Its range and id may be changed.
+    pub fn only_mut(&mut self) -> Option<&mut T> {
+        match (&mut self.recent[..], &self.older) {
+            ([only], None) => Some(only),
+            _ => None,
+        }
+    }
+
     pub fn get(&self, range: ByteRange, id: u64) -> Option<&T> {
         let recent = self.recent.iter().find(|item| item.id() == id);
         recent.or_else(|| self.older.as_ref()?.items.get(&key(range, id)))

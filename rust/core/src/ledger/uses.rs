@@ -9,7 +9,7 @@ use crate::ranges::{EVERYTHING, RangeSet, Ranged};
 use crate::wait::{Point, Points};
 
 /// What the user called, for messages.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Call {
     Method(&'static str),
     Kernel(Arc<str>),
@@ -62,17 +62,29 @@ impl Uses {
     /// Another stream's use is kept until it is done, even if this one is ordered after it, because
     /// that ordering can still fail.
     pub fn add(&mut self, touch: Touch, point: &Point, call: &Call) {
-        self.set.remove_where(touch.range, |earlier| {
+        let is_obsolete = |earlier: &Use| {
             let stands_for = earlier.point.timeline == point.timeline
                 && earlier.point.operation <= point.operation
                 && touch.subsumes(earlier.touch);
             stands_for || earlier.point.is_done()
-        });
+        };
+        self.added += 1;
+        // The usual case, in which no reference count need move.
+        if let Some(only) = self.set.only_mut()
+            && only.point.timeline == point.timeline
+            && is_obsolete(only)
+        {
+            (only.touch, only.point.operation, only.id) = (touch, point.operation, self.added);
+            if only.call != *call {
+                only.call = call.clone();
+            }
+            return;
+        }
+        self.set.remove_where(touch.range, is_obsolete);
         if self.set.len() >= self.sweep_at {
             self.set.remove_where(EVERYTHING, |earlier| earlier.point.is_done());
             self.sweep_at = 2 * self.set.len() + 8;
         }
-        self.added += 1;
         self.set.insert(Use { touch, point: point.clone(), call: call.clone(), id: self.added });
     }
 
