@@ -92,7 +92,10 @@ impl EntryHandle {
 impl KernelName {
     /// The kernel's name, and the backend's object for it.
     pub fn find(self) -> Result<NamedKernel> {
-        let kernel = self.module.module()?.kernels.lock().get(self.index).cloned();
+        let kernel = match self.module.lock()?.object() {
+            Some(Object::Module(module)) => module.kernels.lock().get(self.index).cloned(),
+            _ => None,
+        };
         kernel.ok_or_else(|| error!(Argument, "this handle names no kernel."))
     }
 }
@@ -114,15 +117,17 @@ impl StreamHandle {
         if let Some(sizes) = kernel.parameter_sizes() {
             check_arguments(&call, sizes, &given)?;
         }
-        let resolve = |argument| match argument {
-            KernelArgument::Value(value) => Ok(value),
-            KernelArgument::Region(region, access) => {
-                operands.push(region.used_to(access));
-                let at = region.resolve(&stream, &call)?;
-                Ok(Argument::Region { at, size: region.size, writes: access == Access::Write })
-            }
-        };
-        let arguments = given.into_iter().map(resolve).collect::<Result<_>>()?;
+        let mut arguments = Vec::with_capacity(given.len());
+        for argument in given {
+            arguments.push(match argument {
+                KernelArgument::Value(value) => value,
+                KernelArgument::Region(region, access) => {
+                    operands.push(region.used_to(access));
+                    let at = region.resolve(&stream, &call)?;
+                    Argument::Region { at, size: region.size, writes: access == Access::Write }
+                }
+            });
+        }
         card.call(|_| kernel.require_runnable())?;
         let effect = Effect::Run(Work::Launch(Launch { kernel, shape, arguments }));
         stream.run(Job { call, operands, effect }, ticket)

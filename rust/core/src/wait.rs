@@ -4,6 +4,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use smallvec::SmallVec;
+
 use crate::backend::Scalar;
 use crate::handles::{Guard, Handle, Table};
 use crate::sync::thread;
@@ -36,7 +38,7 @@ impl Point {
 
 /// Unfinished work: at most one point for each stream.
 #[derive(Clone, Default)]
-pub(crate) struct Points(Vec<Point>);
+pub(crate) struct Points(SmallVec<[Point; 1]>);
 
 impl Points {
     pub fn of(point: &Point) -> Self {
@@ -85,7 +87,7 @@ impl Points {
 
 impl IntoIterator for Points {
     type Item = Point;
-    type IntoIter = std::vec::IntoIter<Point>;
+    type IntoIter = smallvec::IntoIter<[Point; 1]>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.0.into_iter()

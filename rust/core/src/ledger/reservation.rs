@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::entry::{Claim, ClaimId, ENTRIES, EntryGuard, EntryHandle};
 use super::limited::LimitedRecord;
 use crate::handles::{Guard, Handle, Table};
@@ -103,14 +105,14 @@ pub(super) fn revoke_first<T>(buffers: Vec<BufferName>, cause: String) -> Outcom
 /// Everything that one call judges and changes at once.
 pub(super) struct Locked<'a> {
     /// By ascending handle.
-    pub entries: Vec<EntryGuard>,
+    pub entries: SmallVec<[EntryGuard; 4]>,
     pub limited: Option<(&'a Arc<Card>, MutexGuard<'a, LimitedRecord>)>,
 }
 
 impl<'a> Locked<'a> {
     /// Locks those of `handles` that still exist, and the record of `card` if it is limited.
     pub fn new(card: &'a Arc<Card>, handles: impl Iterator<Item = EntryHandle>) -> Self {
-        let mut handles: Vec<_> = handles.collect();
+        let mut handles: SmallVec<[_; 8]> = handles.collect();
         handles.sort_unstable();
         // Of two handles to one slot only the younger can be live, and a slot is locked once.
         handles.reverse();
@@ -121,7 +123,7 @@ impl<'a> Locked<'a> {
     }
 
     pub fn of(entry: EntryGuard) -> Self {
-        Self { entries: vec![entry], limited: None }
+        Self { entries: smallvec![entry], limited: None }
     }
 
     pub fn entry(&mut self, handle: EntryHandle) -> Option<&mut EntryGuard> {
