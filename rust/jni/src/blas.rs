@@ -7,9 +7,9 @@ use unibuf_core::backend::{BlasCall, Element, Matrix, Reduction, Vector};
 use unibuf_core::blas::{HostReduction, Order};
 use unibuf_core::{Handle, Region};
 
-use crate::bridge::{Result, encode, encode_done, handle, with_env};
+use crate::bridge::{Result, encode, encode_done, handle};
 use crate::streams::stream_of;
-use crate::words::Words;
+use crate::words::{Words, with_words};
 
 #[derive(Clone, Copy)]
 enum Family {
@@ -121,8 +121,7 @@ extern "system" fn Java_dev_unibuf_Native_blas<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         let ((family, [single, double]), input) =
             (words.choice(&FAMILIES)?, words.choice(&INPUTS)?);
         let order = words.choice(&[Order::ColumnMajor, Order::RowMajor])?;

@@ -8,7 +8,7 @@ use unibuf_core::{EntryHandle, GpuHandle, KernelArgument, KernelName, ShapeReque
 
 use crate::bridge::{Result, encode_done, handle, optional_text, with_env};
 use crate::streams::stream_of;
-use crate::words::Words;
+use crate::words::{Words, with_words};
 
 /// What `dev.unibuf.Launches` writes before an argument. A number has its size there instead.
 const REGION: i64 = 0;
@@ -83,15 +83,18 @@ extern "system" fn Java_dev_unibuf_Native_launch<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         let kernel = KernelName { module: words.handle()?, index: words.word()? as usize };
         let shape = ShapeRequest {
             grid: [words.word()?, words.word()?, words.word()?],
             block: [words.word()?, words.word()?, words.word()?],
             shared_memory: words.word()?,
         };
-        let arguments = (0..words.word()?).map(|_| argument(&mut words)).collect::<Result<_>>()?;
+        let count = words.word()? as usize;
+        let mut arguments = Vec::with_capacity(count);
+        for _ in 0..count {
+            arguments.push(argument(&mut words)?);
+        }
         encode_done(stream_of(stream).launch(kernel, shape, arguments, handle(ticket)))
     })
 }

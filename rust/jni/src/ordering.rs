@@ -5,9 +5,9 @@ use jni::objects::{JClass, JLongArray};
 use jni::sys::jlong;
 use unibuf_core::{EntryHandle, GpuHandle};
 
-use crate::bridge::{bare, encode_done, handle, region, with_env};
+use crate::bridge::{bare, encode_done, handle, region};
 use crate::streams::stream_of;
-use crate::words::Words;
+use crate::words::with_words;
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_unibuf_Native_writersOf<'a>(
@@ -37,8 +37,7 @@ extern "system" fn Java_dev_unibuf_Native_recordEvent<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         encode_done(stream_of(stream).record_event(words.handle()?, handle(ticket)))
     })
 }
@@ -51,8 +50,7 @@ extern "system" fn Java_dev_unibuf_Native_waitFor<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         encode_done(stream_of(stream).wait_for(words.handle()?, handle(ticket)))
     })
 }
@@ -109,8 +107,7 @@ extern "system" fn Java_dev_unibuf_Native_replay<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         encode_done(stream_of(stream).replay(words.handle()?, handle(ticket)))
     })
 }

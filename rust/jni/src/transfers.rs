@@ -5,10 +5,10 @@ use jni::objects::{JClass, JLongArray};
 use jni::sys::{jboolean, jint, jlong};
 use unibuf_core::backend::{Advice, Pattern, Place};
 
-use crate::bridge::{bare, encode, encode_done, handle, pick, region, with_env};
+use crate::bridge::{bare, encode, encode_done, handle, pick, region};
 use crate::memory::VISIBILITIES;
 use crate::streams::stream_of;
-use crate::words::Words;
+use crate::words::with_words;
 
 /// In the order of `dev.unibuf.Advice`.
 const ADVICE: [Advice; 6] = [
@@ -28,8 +28,7 @@ extern "system" fn Java_dev_unibuf_Native_attach<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         encode_done(stream_of(stream).attach(
             words.handle()?,
             words.choice(&VISIBILITIES)?,
@@ -46,8 +45,7 @@ extern "system" fn Java_dev_unibuf_Native_copy<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         encode_done(stream_of(stream).copy(words.region()?, words.region()?, handle(ticket)))
     })
 }
@@ -60,8 +58,7 @@ extern "system" fn Java_dev_unibuf_Native_fill<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         let (target, bits) = (words.region()?, words.word()? as u64);
         let by_log_of_size = [
             Pattern::Byte(bits as u8),
@@ -81,8 +78,7 @@ extern "system" fn Java_dev_unibuf_Native_announce<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         encode_done(stream_of(stream).announce(words.region()?, words.access()?, handle(ticket)))
     })
 }
@@ -95,8 +91,7 @@ extern "system" fn Java_dev_unibuf_Native_prefetch<'a>(
     words: JLongArray<'a>,
     ticket: jlong,
 ) -> jlong {
-    with_env(env, class, |env| {
-        let mut words = Words::read(env, &words)?;
+    with_words(env, class, &words, |mut words| {
         let (pages, to) = (words.region()?, words.choice(&[Place::Host, Place::Device])?);
         encode(stream_of(stream).prefetch(pages, to, handle(ticket)).map(u64::from))
     })

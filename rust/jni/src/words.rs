@@ -1,13 +1,40 @@
 //! Reads the arguments that Java lays out in a `long[]`, in the order that it wrote them.
 
-use jni::Env;
-use jni::objects::JLongArray;
+use jni::objects::{JClass, JLongArray};
+use jni::{Env, EnvUnowned};
 use unibuf_core::conflict::Access;
 use unibuf_core::{Handle, Region, error};
 
 use crate::bridge::{self, Result};
 
 pub struct Words(std::vec::IntoIter<i64>);
+
+/// Runs a method that needs nothing from the JVM but its words, at a third of `with_env`'s cost.
+#[inline]
+pub fn with_words<'a, T: Default>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+    array: &JLongArray<'a>,
+    body: impl FnOnce(Words) -> Result<T>,
+) -> T {
+    let raw = env.as_raw();
+    bridge::bare(env, class, || {
+        if array.is_null() {
+            return Err(error!(Argument, "a native call has no arguments.").into());
+        }
+        // SAFETY: the JVM gave this thread the environment and the array for this call. The whole
+        // array is copied into room for all of it, which cannot throw, and fills that room.
+        let words = unsafe {
+            let functions = &(**raw).v1_1;
+            let count = (functions.GetArrayLength)(raw, array.as_raw());
+            let mut words = Vec::with_capacity(count as usize);
+            (functions.GetLongArrayRegion)(raw, array.as_raw(), 0, count, words.as_mut_ptr());
+            words.set_len(count as usize);
+            words
+        };
+        body(Words(words.into_iter()))
+    })
+}
 
 impl Words {
     pub fn read(env: &Env<'_>, array: &JLongArray<'_>) -> Result<Self> {
