@@ -67,7 +67,8 @@ impl fmt::Display for Claim {
 /// entries too, of one notional byte, so that they are ordered and outlive their work in the same way.
 pub struct Entry {
     pub(crate) home: Arc<Home>,
-    pub(crate) label: Option<Box<str>>,
+    #[expect(clippy::box_collection, reason = "a thin pointer keeps the slot to 128 bytes")]
+    pub(crate) label: Option<Box<String>>,
     pub(crate) size: Bytes,
     pub(crate) backing: Backing,
     pub(crate) managed: Option<Box<Managed>>,
@@ -92,7 +93,7 @@ impl Entry {
     ) -> Self {
         Self {
             home,
-            label: label.map(String::into_boxed_str),
+            label: label.map(Box::new),
             size,
             backing,
             managed: None,
@@ -145,7 +146,7 @@ impl Entry {
 impl EntryGuard {
     pub fn label(&self) -> String {
         let unlabelled = || format!("{}-{}", self.kind(), self.handle().slot());
-        self.label.as_deref().map_or_else(unlabelled, str::to_owned)
+        self.label.as_deref().map_or_else(unlabelled, String::clone)
     }
 
     /// Ends a closed entry, if nothing holds it any more.
