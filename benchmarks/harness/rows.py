@@ -137,14 +137,14 @@ ROWS = [
     Row(
         "server",
         "Batching server",
-        {"unibuf": Side("unibuf", "server"), "JavaCPP, pinned": Side("javacpp", "server")},
+        {"unibuf": Side("unibuf/server", "server"), "JavaCPP, pinned": Side("javacpp", "server")},
         [
             Target("speed", "JavaCPP, pinned", 1, detail=": time per request"),
             Target("time", "JavaCPP, pinned", 1, figure="p99", detail=": p99 latency"),
         ],
         threaded=True,
         millis=100,
-        warm_ups=5,
+        warm_ups=10,
     ),
     Row(
         "pipeline",
@@ -187,8 +187,12 @@ ROWS = [
     Row(
         "bookkeeping",
         "Host bytes per live allocation",
-        {"unibuf": Side("unibuf/crowded", "bookkeeping", 20_000), "the driver's own": Side("c", "bookkeeping", 20_000)},
-        [Target("amount", "the driver's own", 512, figure="bytes")],
+        {
+            "new": Side("unibuf/crowded", "bookkeeping", 20_000),
+            "used by the GPU": Side("unibuf/server", "bookkeeping-used", 20_000),
+            "the driver's own": Side("c", "bookkeeping", 20_000),
+        },
+        [Target("amount", "the driver's own", 512, age, "bytes", f", {age}") for age in ("new", "used by the GPU")],
         warm_ups=1,
         most_rounds=4,
     ),

@@ -1,5 +1,6 @@
 package dev.unibuf.benchmarks;
 
+import dev.unibuf.AllocationOptions;
 import dev.unibuf.DeviceMemory;
 import dev.unibuf.Gpu;
 import dev.unibuf.GpuStream;
@@ -12,6 +13,7 @@ import dev.unibuf.Region;
 final class Card {
   static final Gpu GPU = Gpu.builder().managedBudget(64 << 20).open();
   static final GpuStream STREAM = GPU.stream();
+  static final AllocationOptions UNZEROED = AllocationOptions.defaults().withoutZeroing();
   static final LaunchShape ONE_BLOCK = LaunchShape.of(1, Samples.BLOCK);
 
   private Card() {}

@@ -2,6 +2,7 @@ package dev.unibuf.benchmarks;
 
 import static dev.unibuf.benchmarks.Card.GPU;
 import static dev.unibuf.benchmarks.Card.STREAM;
+import static dev.unibuf.benchmarks.Card.UNZEROED;
 
 import dev.unibuf.Gpu;
 import dev.unibuf.HostView;
@@ -27,12 +28,16 @@ final class Footprints {
   private Footprints() {}
 
   /** Bytes for each of {@code count} more allocations, the driver's own included. */
-  static Trial bookkeeping(int count) {
+  static Trial bookkeeping(int count, boolean used) {
     return millis -> {
       Memory[] live = new Memory[count];
       Fixtures.keep(() -> Arrays.stream(live).forEach(Memory::close));
       long before = heapAndNativeBytes();
-      Arrays.setAll(live, i -> GPU.allocateDevice(256));
+      Arrays.setAll(live, i -> GPU.allocateDevice(256, UNZEROED));
+      if (used) {
+        Arrays.stream(live).forEach(memory -> STREAM.fillInts(memory, 1));
+        STREAM.synchronize();
+      }
       return Map.of("bytes", (double) (heapAndNativeBytes() - before) / count);
     };
   }

@@ -1,10 +1,12 @@
 package dev.unibuf.benchmarks;
 
 import java.nio.FloatBuffer;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /** The host fills a vector, a kernel adds 1 to it, and the host reads from each page. */
 abstract class RoundTrip {
+  private final float[] tile = new float[4096];
   private float value;
 
   abstract void write(Consumer<FloatBuffer> writer);
@@ -20,9 +22,18 @@ abstract class RoundTrip {
 
   private void run() {
     value = (value + 2) % 1024;
-    write(input -> Samples.fill(input, value));
+    write(this::fill);
     update();
     read(result -> check(result, Samples.FLOATS_PER_PAGE));
+  }
+
+  /** The JIT vectorises a loop over an array, as a C compiler does, but not one over a buffer. */
+  private void fill(FloatBuffer input) {
+    int count = input.limit();
+    Arrays.fill(tile, 0, Math.min(tile.length, count), value);
+    for (int at = 0; at < count; at += tile.length) {
+      input.put(at, tile, 0, Math.min(tile.length, count - at));
+    }
   }
 
   private void check(FloatBuffer result, int stride) {

@@ -1,6 +1,5 @@
 package dev.unibuf.benchmarks;
 
-import java.nio.FloatBuffer;
 import java.nio.file.Path;
 
 /** The inputs that every contender gets. */
@@ -32,11 +31,5 @@ final class Samples {
       values[i] = at(i);
     }
     return values;
-  }
-
-  static void fill(FloatBuffer buffer, float value) {
-    for (int i = 0, end = buffer.limit(); i < end; i++) {
-      buffer.put(i, value);
-    }
   }
 }

@@ -1,8 +1,8 @@
 package dev.unibuf.benchmarks;
 
 import static dev.unibuf.benchmarks.Card.GPU;
+import static dev.unibuf.benchmarks.Card.UNZEROED;
 
-import dev.unibuf.AllocationOptions;
 import dev.unibuf.HostRegion;
 import dev.unibuf.HostView;
 import dev.unibuf.MappedMemory;
@@ -20,7 +20,6 @@ import org.openjdk.jmh.annotations.TearDown;
 @State(Scope.Thread)
 @SuppressWarnings("NullAway.Init")
 public class SmallCosts {
-  private static final AllocationOptions UNZEROED = AllocationOptions.defaults().withoutZeroing();
   private static final int PAGE = 4096;
 
   /** Bytes, or the members of a crowd. */

@@ -47,7 +47,8 @@ final class UnibufTrials {
       case "replay" -> replay(size);
       case "server" -> server();
       case "pipeline" -> new PipelineTrial();
-      case "bookkeeping" -> Footprints.bookkeeping(size);
+      case "bookkeeping" -> Footprints.bookkeeping(size, false);
+      case "bookkeeping-used" -> Footprints.bookkeeping(size, true);
       case "growth" -> Footprints.growth(size);
       case "long-wait" -> Footprints.longWait(size);
       case "transfer-costs" -> Footprints.transfer(size);
