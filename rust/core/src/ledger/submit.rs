@@ -129,7 +129,16 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome
     if let (Ok(()), Some(handover)) = (&queued, handover) {
         handover.complete(stream, &point);
     }
+    notice_housekeeping(&stream.gpu.housekeeping);
     Ok(queued.map(|()| point)?)
+}
+
+/// Nobody waits for unibuf's own work. Unless it is seen to end, every later operation on its
+/// memory would have to be ordered after it.
+fn notice_housekeeping(housekeeping: &Arc<Timeline>) {
+    if housekeeping.backlog() > 0 {
+        housekeeping.end().is_running();
+    }
 }
 
 /// Checks every rule, and returns with all that the job touches locked and free of buffers.
