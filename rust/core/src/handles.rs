@@ -124,6 +124,7 @@ impl<T> Table<T> {
         Ok(handle)
     }
 
+    #[inline(always)]
     pub fn lock(&self, handle: Handle<T>) -> Option<Guard<'_, T>> {
         self.lock_slot(handle.slot() as usize).filter(|guard| guard.handle == handle)
     }
@@ -133,6 +134,7 @@ impl<T> Table<T> {
         (0..self.used.load(Relaxed)).filter_map(|index| self.lock_slot(index))
     }
 
+    #[inline(always)]
     fn lock_slot(&self, index: usize) -> Option<Guard<'_, T>> {
         let slot = self.chunks.get(index / CHUNK)?.get()?[index % CHUNK].lock();
         slot.value.as_ref()?;

@@ -48,18 +48,24 @@ impl<T: Ranged> RangeSet<T> {
         self.len() == 0
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, item: T) {
         if self.recent.len() == RECENT {
-            let empty = || Box::new(Tree { items: BTreeMap::new(), magnitudes: 0 });
-            let tree = self.older.get_or_insert_with(empty);
-            for item in self.recent.drain(..) {
-                let key = key(item.range(), item.id());
-                tree.magnitudes |= 1 << key.0;
-                tree.items.insert(key, item);
-            }
+            self.spill();
         }
         self.recent.reserve_exact(1);
         self.recent.push(item);
+    }
+
+    #[cold]
+    fn spill(&mut self) {
+        let empty = || Box::new(Tree { items: BTreeMap::new(), magnitudes: 0 });
+        let tree = self.older.get_or_insert_with(empty);
+        for item in self.recent.drain(..) {
+            let key = key(item.range(), item.id());
+            tree.magnitudes |= 1 << key.0;
+            tree.items.insert(key, item);
+        }
     }
 
     /// The item of a set that has just one. Its range and id may be changed.
@@ -75,10 +81,16 @@ impl<T: Ranged> RangeSet<T> {
         recent.or_else(|| self.older.as_ref()?.items.get(&key(range, id)))
     }
 
+    #[inline(always)]
     pub fn remove(&mut self, range: ByteRange, id: u64) -> Option<T> {
         if let Some(at) = self.recent.iter().position(|item| item.id() == id) {
             return Some(self.recent.swap_remove(at));
         }
+        self.remove_older(range, id)
+    }
+
+    #[inline(never)]
+    fn remove_older(&mut self, range: ByteRange, id: u64) -> Option<T> {
         let tree = self.older.as_mut()?;
         let item = tree.items.remove(&key(range, id));
         if tree.items.is_empty() {
@@ -91,8 +103,10 @@ impl<T: Ranged> RangeSet<T> {
         self.recent.iter().chain(self.older.iter().flat_map(|tree| tree.items.values()))
     }
 
+    #[inline]
     pub fn overlapping(&self, range: ByteRange) -> impl Iterator<Item = &T> {
-        let older = self.older.iter().flat_map(move |tree| tree.near(range));
+        // A search of the tree has some 200 bytes of state, which most callers need not set up.
+        let older = self.older.as_ref().map_or_else(Vec::new, |tree| tree.near(range));
         self.recent.iter().chain(older).filter(move |item| item.range().overlaps(range))
     }
 
@@ -111,16 +125,18 @@ impl<T: Ranged> RangeSet<T> {
 
 impl<T> Tree<T> {
     /// Every item that overlaps `range`, and a few that end just before it.
-    fn near(&self, range: ByteRange) -> impl Iterator<Item = &T> {
+    #[inline(never)]
+    fn near(&self, range: ByteRange) -> Vec<&T> {
         let top = u64::BITS - self.magnitudes.leading_zeros();
-        (0..top).filter(|magnitude| (self.magnitudes >> magnitude) & 1 == 1).flat_map(
-            move |magnitude| {
+        (0..top)
+            .filter(|magnitude| (self.magnitudes >> magnitude) & 1 == 1)
+            .flat_map(move |magnitude| {
                 let from = range.start.saturating_sub(u64::MAX >> (63 - magnitude));
                 self.items
                     .range((magnitude, from, 0)..(magnitude, range.end, 0))
                     .map(|(_, item)| item)
-            },
-        )
+            })
+            .collect()
     }
 }
 

@@ -119,6 +119,7 @@ impl Entry {
         self.claims.overlapping(touch.range).filter(move |claim| claim.touch.conflicts_with(touch))
     }
 
+    #[inline(always)]
     pub(crate) fn add_claim(&mut self, touch: Touch, holder: Holder) -> Claim {
         self.claims_made += 1;
         let claim = Claim { id: ClaimId(self.claims_made), touch, holder };
@@ -132,6 +133,7 @@ impl Entry {
     }
 
     /// Adds the unfinished work that conflicts with `touch` to `into`.
+    #[inline]
     pub(crate) fn conflicting_work(&self, touch: Touch, into: &mut Points) {
         if let Some(uses) = &self.uses {
             uses.conflicting(touch, into);
@@ -150,11 +152,17 @@ impl EntryGuard {
     }
 
     /// Ends a closed entry, if nothing holds it any more.
+    #[inline(always)]
     pub fn release_if_unclaimed(self) {
         if self.closed && self.claims.is_empty() {
-            let handle = self.handle();
-            self.remove().release(handle);
+            self.release();
         }
+    }
+
+    #[inline(never)]
+    fn release(self) {
+        let handle = self.handle();
+        self.remove().release(handle);
     }
 }
 
@@ -169,6 +177,7 @@ impl fmt::Display for EntryGuard {
 
 impl EntryHandle {
     /// Locks the entry of an open allocation.
+    #[inline(always)]
     pub(crate) fn lock(self) -> Result<EntryGuard> {
         ENTRIES.lock(self).filter(|entry| !entry.closed).ok_or_else(closed)
     }

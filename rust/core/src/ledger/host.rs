@@ -36,16 +36,22 @@ pub(super) fn with_record<T>(
     entry: EntryGuard,
     act: impl FnOnce(Option<EntryGuard>, Option<&mut LimitedRecord>) -> T,
 ) -> T {
-    if entry.managed.is_none() || entry.gpu().card.limited.is_none() {
-        return act(Some(entry), None);
-    }
-    let (card, handle) = (Arc::clone(&entry.gpu().card), entry.handle());
-    drop(entry);
-    let mut record = card.limited.as_ref().map(|record| record.lock());
-    act(ENTRIES.lock(handle), record.as_deref_mut())
+    let (card, mut record);
+    let (entry, record) = if entry.managed.is_none() || entry.gpu().card.limited.is_none() {
+        (Some(entry), None)
+    } else {
+        let handle = entry.handle();
+        card = Arc::clone(&entry.gpu().card);
+        drop(entry);
+        record = card.limited.as_ref().map(|record| record.lock());
+        (ENTRIES.lock(handle), record.as_deref_mut())
+    };
+    // Called in one place, so that it is inlined.
+    act(entry, record)
 }
 
 /// The work that the host must wait for.
+#[inline(always)]
 pub(super) fn work_before(
     entry: &EntryGuard,
     touch: Touch,
@@ -194,6 +200,7 @@ impl Region {
     }
 }
 
+#[inline(always)]
 pub(super) fn end_claim(entry: EntryGuard, range: ByteRange, claim: ClaimId) -> bool {
     with_record(entry, |entry, record| {
         let Some(mut entry) = entry else { return false };
