@@ -295,7 +295,9 @@ impl Drop for Turn<'_> {
             let mut progress = self.timeline.progress.lock();
             self.timeline.queued.store(operation, Release);
             if let Some(progress) = progress.as_mut() {
-                progress.lookout.note_new_work();
+                if self.timeline.takes_signals() {
+                    progress.lookout.note_new_work(&*progress.queue, operation);
+                }
                 if self.timeline.foreign {
                     // Without a mark, waits fall back on asking the stream.
                     _ = self.timeline.mark(progress, operation);
