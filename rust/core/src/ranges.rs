@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::SmallVec;
+
 use crate::ByteRange;
 
 /// Items kept in a plain list. Most allocations never have more, and never pay for a tree.
@@ -15,8 +17,9 @@ pub(crate) trait Ranged {
     fn id(&self) -> u64;
 }
 
-pub(crate) struct RangeSet<T> {
-    recent: Vec<T>,
+/// The first `INLINE` items need no allocation.
+pub(crate) struct RangeSet<T, const INLINE: usize = 0> {
+    recent: SmallVec<[T; INLINE]>,
     older: Option<Box<Tree<T>>>,
 }
 
@@ -33,13 +36,13 @@ fn key(range: ByteRange, id: u64) -> Key {
     (range.size().0.max(1).ilog2(), range.start, id)
 }
 
-impl<T> Default for RangeSet<T> {
+impl<T, const INLINE: usize> Default for RangeSet<T, INLINE> {
     fn default() -> Self {
-        Self { recent: Vec::new(), older: None }
+        Self { recent: SmallVec::new(), older: None }
     }
 }
 
-impl<T: Ranged> RangeSet<T> {
+impl<T: Ranged, const INLINE: usize> RangeSet<T, INLINE> {
     pub fn len(&self) -> usize {
         self.recent.len() + self.older.as_ref().map_or(0, |tree| tree.items.len())
     }
@@ -53,7 +56,9 @@ impl<T: Ranged> RangeSet<T> {
         if self.recent.len() == RECENT {
             self.spill();
         }
-        self.recent.reserve_exact(1);
+        if self.recent.len() == self.recent.capacity() {
+            self.recent.reserve_exact(1);
+        }
         self.recent.push(item);
     }
 
@@ -160,7 +165,7 @@ mod tests {
             let start = seed * 37 % 101;
             ByteRange { start, end: start + 1 + seed * 13 % 40 }
         };
-        let (mut set, mut plain) = (RangeSet::default(), Vec::new());
+        let (mut set, mut plain) = (RangeSet::<_>::default(), Vec::new());
         for id in 0..400 {
             set.insert((range(id), id));
             plain.push((range(id), id));

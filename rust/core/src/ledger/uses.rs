@@ -43,7 +43,7 @@ impl Ranged for Use {
 
 #[derive(Default)]
 pub(crate) struct Uses {
-    set: RangeSet<Use>,
+    set: RangeSet<Use, 1>,
     added: u64,
     /// The count at which finished uses are next cleared out of the whole set.
     sweep_at: usize,
