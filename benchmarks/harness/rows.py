@@ -41,7 +41,7 @@ class Row(NamedTuple):
     targets: list
     simulated: bool = False
     threaded: bool = False
-    millis: int = 20
+    millis: int = 10
     warm_ups: int = 2
     most_rounds: int = 1000
 
@@ -77,7 +77,8 @@ def round_trip(kind, size):
         sides["JavaCPP, pageable"] = Side("javacpp", "pageable-trip", size)
         targets.append(Target("speed", "JavaCPP, pageable", 2.5 if size >= 64 * KIB else None))
     title = f"Round trip, {'pinned + copies' if kind == 'device' else kind}, {size_name(size)}"
-    return Row(sized(trial, size), title, sides, targets, warm_ups=2 if size == TRIP_SIZES[0] else 1)
+    warm_ups = 3 if size == TRIP_SIZES[0] else 1
+    return Row(sized(trial, size), title, sides, targets, warm_ups=warm_ups, most_rounds=11 if size > 16 * MIB else 1000)
 
 
 def crowded(name, work, trial, count, members, simulated=False):
@@ -143,7 +144,7 @@ ROWS = [
             Target("time", "JavaCPP, pinned", 1, figure="p99", detail=": p99 latency"),
         ],
         threaded=True,
-        millis=100,
+        millis=60,
         warm_ups=10,
     ),
     Row(
@@ -153,7 +154,7 @@ ROWS = [
         [Target("speed", "serial", 1.6)],
         threaded=True,
         warm_ups=0,
-        most_rounds=3,
+        most_rounds=2,
     ),
     Row(
         "long-wait",
@@ -170,7 +171,16 @@ ROWS = [
         [Target("speed", "1 thread", 6)],
         simulated=True,
         threaded=True,
-        millis=50,
+        millis=40,
+    ),
+    Row(
+        "threads-control",
+        "Control, no unibuf: a loop over a direct buffer, 8 threads",
+        {"unibuf": Side("unibuf/small", "loopOverDirect*8", 4 * KIB), "1 thread": Side("unibuf/small", "loopOverDirect", 4 * KIB)},
+        [Target("speed", "1 thread", None)],
+        simulated=True,
+        threaded=True,
+        millis=40,
     ),
     Row(
         "growth",
