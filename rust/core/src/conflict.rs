@@ -102,4 +102,9 @@ mod tests {
         assert!(!touch(0, 8, Write).subsumes(touch(4, 9, Read)));
         assert!(!touch(1, 8, Write).subsumes(touch(0, 4, Read)));
     }
+
+    #[test]
+    fn messages_call_an_access_by_its_verb() {
+        assert_eq!([Read, Write].map(Access::verb), ["read", "write"]);
+    }
 }

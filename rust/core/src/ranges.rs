@@ -187,4 +187,15 @@ mod tests {
             assert_eq!((set.len(), set.iter().count()), (plain.len(), plain.len()));
         }
     }
+
+    #[test]
+    fn a_few_items_need_no_tree_and_a_search_of_many_looks_at_few() {
+        let range = |id: u64| ByteRange { start: id * 4, end: id * 4 + 4 };
+        let mut set = RangeSet::default();
+        for id in 0..1000 {
+            assert_eq!((set.is_empty(), set.older.is_none()), (id == 0, id <= RECENT as u64));
+            set.insert((range(id), id));
+        }
+        assert_eq!(set.older.unwrap().near(range(500)).count(), 2);
+    }
 }
