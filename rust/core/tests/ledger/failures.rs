@@ -89,7 +89,7 @@ fn nothing_builds_on_an_attach_that_may_yet_fail() {
 
 #[test]
 fn a_block_that_is_closed_during_an_attach_is_not_reused() {
-    for (from, to) in [(Host, Global), (Global, Host)] {
+    for (from, to) in [(Host, Global), (Global, Global), (Global, Host)] {
         let rig = Rig::limited();
         let x = rig.managed(Host);
         attach(rig.a, x, from).unwrap();

@@ -120,3 +120,16 @@ fn a_block_that_is_closed_while_it_is_being_made_global_is_not_reused() {
     read(global);
     assert_eq!(rig.usage(MemoryKind::Managed).cached, 0);
 }
+
+#[test]
+fn mapped_memory_is_reached_without_the_cards_lock() {
+    let rig = Rig::limited();
+    let x = rig.mapped();
+    // A peek at managed memory holds that lock.
+    let read_meanwhile = |_| {
+        let reader = std::thread::spawn(move || read(x));
+        eventually("the read was over", || reader.is_finished());
+        reader.join().unwrap()
+    };
+    assert_eq!(rig.managed(Global).peek(read_meanwhile), Ok(vec![0; 64]));
+}

@@ -4,6 +4,7 @@ mod attaching;
 mod closing;
 mod driver;
 mod failures;
+mod growth;
 mod host_access;
 mod java;
 mod limited_card;

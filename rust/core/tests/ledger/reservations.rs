@@ -94,13 +94,3 @@ fn memory_is_kept_for_the_call_that_is_setting_it_up() {
     try_fill(b, x, Ticket::none()).unwrap();
     assert_eq!(rig.probe.enqueued.get(), 3);
 }
-
-#[test]
-fn setting_memory_up_leaves_no_reservation_behind() {
-    let rig = Rig::full();
-    (0..200).for_each(|_| fill(rig.a, rig.device(), 1).unwrap());
-    let old = buffer(rig.mapped()).unwrap();
-    let ticket = reservation(try_fill(rig.a, old.region, Ticket::none()));
-    ticket.cancel();
-    assert!((ticket.bits() as u32) < 200, "the slots of {ticket:?}'s table are reused");
-}

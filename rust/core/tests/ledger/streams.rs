@@ -1,11 +1,12 @@
 //! How streams order themselves, and what that costs in events.
 
-use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use unibuf_core::ErrorKind::{Argument, State};
 use unibuf_core::backend::{Backend, MemoryKind, Pattern, Work};
 use unibuf_core::conflict::Access::{Read, Write};
+use unibuf_core::conflict::Holder;
 use unibuf_core::{BudgetSettings, GpuHandle, Obstacle, Ticket};
 
 use crate::java::*;
@@ -96,10 +97,14 @@ fn work_follows_an_operation_that_another_thread_is_still_queuing() {
 #[test]
 fn a_stream_that_nobody_waits_for_reuses_its_events() {
     let rig = Rig::full();
-    let x = rig.mapped();
-    for _ in 0..300 {
-        fill(rig.a, x, 1).unwrap();
+    let (x, y) = (rig.mapped(), rig.mapped());
+    for count in 0..200 {
+        fill(rig.a, if count == 30 { y } else { x }, 1).unwrap();
         rig.drain_unseen(rig.a);
+        if count == 65 {
+            let claim = Claim::enter(y, request(Holder::View(7), Read)).unwrap().unwrap();
+            assert!(claim.settled, "one poll has settled the older half");
+        }
     }
     assert_eq!(rig.probe.events_made.get(), 64);
 }
@@ -111,9 +116,13 @@ fn a_full_queue_holds_its_caller_back_until_half_of_it_is_done() {
     let (x, y) = (rig.mapped(), rig.mapped());
     // An announcement counts as an operation, and gives the card nothing to do.
     let pad = |count| (0..count).for_each(|_| rig.a.announce(y, Read, Ticket::none()).unwrap());
+    let c = rig.gpu.new_stream(None).unwrap();
+    let start = rig.pause(c);
+    fill(c, x, 0).unwrap();
+    rig.a.announce(x, Read, Ticket::none()).unwrap();
+    pad(LIMIT / 2 - 2);
     let first_half = rig.pause(rig.a);
     fill(rig.a, x, 1).unwrap();
-    pad(LIMIT / 2 - 1);
     let gate = rig.pause(rig.b);
     fill(rig.b, x, 2).unwrap();
     fill(rig.a, x, 3).unwrap();
@@ -123,10 +132,12 @@ fn a_full_queue_holds_its_caller_back_until_half_of_it_is_done() {
     pad(1);
 
     let Err(Obstacle::Wait(room)) = try_fill(rig.a, x, Ticket::none()) else { panic!("no wait") };
-    assert_eq!(room.poll(std::time::Duration::ZERO), Ok(false));
     revoke(ticket);
     try_fill(rig.a, old.region, ticket).expect("a call that has revoked buffers goes through");
     ticket.cancel();
+    drop(start);
+    synchronize(c).unwrap();
+    assert_eq!(room.poll(Duration::ZERO), Ok(false));
     drop(first_half);
     finish(room).unwrap();
     drop(gate);
@@ -179,22 +190,16 @@ fn a_stream_refuses_another_gpus_memory() {
 }
 
 #[test]
-fn memory_forgets_finished_work_and_the_streams_that_did_it() {
+fn equal_reads_on_two_streams_are_told_apart_among_many_uses() {
     let rig = Rig::full();
-    let (x, card) = (rig.mapped(), rig.gpu.card().unwrap());
-    // Each stream that is remembered holds the card.
-    let holders = || {
-        finish(rig.gpu.trim().unwrap()).unwrap();
-        Arc::strong_count(&card)
-    };
-    let before = holders();
-    for at in 0..SIZE {
-        let stream = rig.gpu.new_stream(None).unwrap();
-        fill(stream, part(x, at, at + 1), 1).unwrap();
-        synchronize(stream).unwrap();
-        close_stream(stream);
-        assert!(holders() <= before + 8);
-    }
-    fill(rig.a, x, 1).unwrap();
-    assert_eq!(holders(), before);
+    let (x, y) = (rig.mapped(), rig.mapped());
+    let (_pause, others) = (rig.pause(rig.a), rig.pause(rig.b));
+    copy(rig.a, part(x, 0, 1), part(y, 0, 1)).unwrap();
+    copy(rig.b, part(x, 0, 1), part(y, 1, 2)).unwrap();
+    (1..12).for_each(|at| fill(rig.b, part(x, at, at + 1), 1).unwrap());
+    rig.b.announce(part(x, 12, 13), Write, Ticket::none()).unwrap();
+    rig.assert_describes("last hand-over: upload on stream \"b\"");
+    drop(others);
+    synchronize(rig.b).unwrap();
+    assert!(!is_ready(part(x, 0, 1), Write));
 }
