@@ -20,7 +20,11 @@ pub(crate) struct Recorded {
 impl Recording {
     pub fn add(&self, job: Job) -> Result<()> {
         let Effect::Run(
-            work @ (Work::Copy { .. } | Work::Fill { .. } | Work::Blas(_) | Work::Launch(_)),
+            work @ (Work::Copy { .. }
+            | Work::CopyBox(_)
+            | Work::Fill { .. }
+            | Work::Blas(_)
+            | Work::Launch(_)),
         ) = job.effect
         else {
             return Err(cannot_record(&job.call));

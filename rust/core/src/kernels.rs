@@ -32,6 +32,8 @@ pub struct KernelName {
 pub enum KernelArgument {
     /// A region, which the kernel receives as a pointer.
     Region(Region, Access),
+    /// A texture or a surface.
+    Binding(EntryHandle),
     /// Anything passed by value.
     Value(Argument),
 }
@@ -121,6 +123,7 @@ impl StreamHandle {
         for argument in given {
             arguments.push(match argument {
                 KernelArgument::Value(value) => value,
+                KernelArgument::Binding(binding) => binding.bind(&stream, &call, &mut operands)?,
                 KernelArgument::Region(region, access) => {
                     operands.push(region.used_to(access));
                     let at = region.resolve(&stream, &call)?;
@@ -185,6 +188,7 @@ fn check_arguments(call: &Call, sizes: &[Bytes], given: &[KernelArgument]) -> Re
         let (what, actual) = match argument {
             KernelArgument::Value(Argument::Scalar { size, .. }) => ("a number", u64::from(*size)),
             KernelArgument::Value(Argument::Struct(bytes)) => ("a struct", bytes.len() as u64),
+            KernelArgument::Binding(_) => ("a texture or a surface", 8),
             _ => ("a region's pointer", 8),
         };
         if actual != *size {

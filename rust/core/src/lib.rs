@@ -9,6 +9,7 @@
 //! closing memory needs is held across a driver call that may block.
 #![forbid(unsafe_code)]
 
+mod arrays;
 pub mod attach;
 pub mod backend;
 pub mod blas;
@@ -17,6 +18,7 @@ pub mod conflict;
 mod describe;
 mod error;
 mod events;
+mod external;
 mod foreign;
 mod gpu;
 mod graphs;
@@ -38,10 +40,13 @@ mod sync;
 mod timeline;
 mod transfer;
 mod units;
+mod unpooled;
 mod wait;
 
+pub use arrays::{ArrayRequest, BoxHome, BoxRequest, SamplingRequest};
 pub use card::Card;
 pub use error::{Error, ErrorKind, Result};
+pub use external::{CourierHandle, Descriptor, DescriptorHandle, GivenHandle, no_descriptors};
 pub use foreign::RegistrationRequest;
 pub use gpu::GpuHandle;
 pub use handles::Handle;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 use unibuf_core::backend::{
-    Advice, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue, Scalar,
-    Work,
+    Advice, Arrays, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue,
+    Scalar, Sharing, Work,
 };
 use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result};
 
+use crate::arrays::Zeroes;
 use crate::blas::Cublas;
 use crate::block::CudaBlock;
 use crate::context::Context;
@@ -28,6 +29,7 @@ use crate::{hints, locate};
 /// The code that a card's queues run their work with.
 pub(crate) struct Toolset {
     pub(crate) transfers: Transfers,
+    pub(crate) zeroes: Zeroes,
     paths: Paths,
     driver_major: u32,
     cublas: OnceCell<&'static Cublas>,
@@ -48,8 +50,8 @@ impl Toolset {
 }
 
 pub(crate) struct Card {
-    context: Arc<Context>,
-    tools: Arc<Toolset>,
+    pub(crate) context: Arc<Context>,
+    pub(crate) tools: Arc<Toolset>,
     scalars: Arc<Scalars>,
 }
 
@@ -59,6 +61,7 @@ impl Card {
         let context = Arc::new(Context::retain(driver, ordinal)?);
         let tools = Toolset {
             transfers: Transfers::load(&context),
+            zeroes: Zeroes::new(),
             paths,
             driver_major: driver.major(),
             cublas: OnceCell::new(),
@@ -129,5 +132,13 @@ impl Backend for Card {
 
     fn build_graph(&self, steps: &[Work]) -> Result<Box<dyn Graph>> {
         Ok(Box::new(CudaGraph::build(&self.context, &self.tools, steps)?))
+    }
+
+    fn arrays(&self) -> &dyn Arrays {
+        self
+    }
+
+    fn sharing(&self) -> &dyn Sharing {
+        self
     }
 }

@@ -6,6 +6,7 @@
 //! Addresses are passed to the driver unchecked. Where a `SAFETY` comment names *the ledger*, it
 //! rests on the promises that [`unibuf_core::backend`] lists.
 
+mod arrays;
 mod blas;
 mod block;
 mod card;
@@ -22,6 +23,7 @@ mod module;
 mod nvrtc;
 mod queue;
 mod scalar;
+mod sharing;
 mod signal;
 mod stream;
 mod transfer;

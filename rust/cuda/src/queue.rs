@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use unibuf_core::Result;
 use unibuf_core::backend::{Event, Queue, Visibility, Work};
 
+use crate::arrays;
 use crate::blas::BlasHandle;
 use crate::card::Toolset;
 use crate::context::own;
@@ -15,6 +16,7 @@ use crate::event::CudaEvent;
 use crate::graph::CudaGraph;
 use crate::hints;
 use crate::kernel::CudaKernel;
+use crate::sharing::CudaSemaphore;
 use crate::signal::Signal;
 use crate::stream::Stream;
 
@@ -68,6 +70,13 @@ impl Queue for CudaQueue {
             Work::Launch(ref launch) => {
                 let kernel = own::<CudaKernel>(&*launch.kernel, "kernel")?;
                 kernel.launch(&cuda, stream, launch.shape, &launch.arguments)
+            }
+            Work::CopyBox(ref copy) => arrays::copy::copy(&cuda, &self.tools, stream, copy),
+            Work::Clear(ref array) => arrays::copy::clear(&cuda, &self.tools, stream, array),
+            Work::Semaphore(ref step) => {
+                let semaphore = own::<CudaSemaphore>(&*step.semaphore, "semaphore")?;
+                let queue = if step.signals { CudaSemaphore::signal } else { CudaSemaphore::wait };
+                queue(semaphore, &cuda, stream, step.value)
             }
             Work::Graph(ref graph) => own::<CudaGraph>(&**graph, "graph")?.launch(&cuda, stream),
         }

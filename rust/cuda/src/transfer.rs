@@ -1,12 +1,12 @@
 //! Copies and fills that never make the host wait.
 //!
 //! The driver has no fill of eight bytes, and it does a copy between two host ranges on the calling
-//! thread, after waiting for the stream. Two small kernels stand in for those.
+//! thread, after waiting for the stream. Small kernels stand in for those.
 
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUstream;
-use unibuf_core::backend::{Argument, LaunchShape, Pattern};
+use unibuf_core::backend::{Argument, LaunchShape, Pattern, Pitched};
 use unibuf_core::{Bytes, DeviceAddress, Result};
 
 use crate::context::{Context, Current};
@@ -28,6 +28,7 @@ pub(crate) struct Transfers {
     /// A failure is kept for the work that needs a kernel, so that a card with its PTX compiler
     /// missing or switched off still does everything else.
     copy: Result<CudaKernel>,
+    copy_rows: Result<CudaKernel>,
     fill: Result<CudaKernel>,
 }
 
@@ -36,7 +37,11 @@ impl Transfers {
     pub(crate) fn load(context: &Arc<Context>) -> Self {
         let module = CudaModule::load(context, include_bytes!("transfer.ptx"));
         let find = |name| module.clone()?.find(name);
-        Self { copy: find("unibuf_copy"), fill: find("unibuf_fill") }
+        Self {
+            copy: find("unibuf_copy"),
+            copy_rows: find("unibuf_copy_rows"),
+            fill: find("unibuf_fill"),
+        }
     }
 
     pub(crate) fn copy(
@@ -63,6 +68,25 @@ impl Transfers {
         }
         // SAFETY: the stream is alive, and the ledger keeps both ranges until the copy is done.
         unsafe { call!(cuda, cuMemcpyAsync(target.0, source.0, size.0 as usize, stream)) }
+    }
+
+    /// Copies a box between two host ranges.
+    pub(crate) fn copy_rows(
+        &self,
+        cuda: &Current,
+        stream: CUstream,
+        source: Pitched,
+        target: Pitched,
+        [width, height, depth]: [u64; 3],
+    ) -> Result<()> {
+        let aligned =
+            (source.at.0 | source.pitch | target.at.0 | target.pitch | width).is_multiple_of(PIECE);
+        let (piece, blocks) = if aligned { (PIECE, COPY_BLOCKS) } else { (1, BYTE_COPY_BLOCKS) };
+        let (width, count) = (width / piece, width / piece * height * depth);
+        let ends = [target, source].map(|rows| [rows.at.0, rows.pitch, rows.rows]);
+        let words = ends.into_iter().flatten().chain([piece, width, height, count]);
+        let kernel = self.copy_rows.as_ref().map_err(Clone::clone)?;
+        kernel.launch(cuda, stream, shape(count, blocks), &words.map(long).collect::<Vec<_>>())
     }
 
     pub(crate) fn fill(

@@ -13,10 +13,12 @@ use crate::words::{Words, with_words};
 /// What `dev.unibuf.Launches` writes before an argument. A number has its size there instead.
 const REGION: i64 = 0;
 const STRUCT: i64 = -1;
+const BINDING: i64 = -2;
 
 fn argument(words: &mut Words) -> Result<KernelArgument> {
     Ok(match words.word()? {
         REGION => KernelArgument::Region(words.region()?, words.access()?),
+        BINDING => KernelArgument::Binding(words.handle()?),
         STRUCT => {
             let size = words.word()? as usize;
             let chunks: Result<Vec<_>> =

@@ -1,8 +1,11 @@
 //! The native methods of `dev.unibuf.Native`. They only convert arguments, errors and panics.
 
+mod arrays;
 mod blas;
 mod bridge;
 mod cards;
+mod descriptors;
+mod external;
 mod foreign;
 mod gpu;
 mod kernels;

@@ -30,19 +30,19 @@ impl AddressSpace {
         size: Bytes,
         limited: bool,
     ) -> Result<Arc<Allocation>> {
-        if kind == MemoryKind::Device {
-            let mut free = self.free_device_memory.lock();
-            if size > *free {
-                refuse!(
-                    OutOfMemory,
-                    "cannot allocate {size}: the simulated card has {} free",
-                    *free
-                );
-            }
-            free.0 -= size.0;
-        }
+        self.take(kind, size)?;
         let allocation = Allocation::new(kind, size, limited);
         let allocation = Arc::new(allocation.inspect_err(|_| self.give_back(kind, size))?);
+        self.live.lock().insert(allocation.base.0, allocation.clone());
+        Ok(allocation)
+    }
+
+    /// Lists memory that is exported or imported.
+    pub fn adopt(&self, allocation: Allocation) -> Result<Arc<Allocation>> {
+        if !allocation.is_imported() {
+            self.take(allocation.kind, allocation.size)?;
+        }
+        let allocation = Arc::new(allocation);
         self.live.lock().insert(allocation.base.0, allocation.clone());
         Ok(allocation)
     }
@@ -73,7 +73,24 @@ impl AddressSpace {
 
     pub fn remove(&self, allocation: &Allocation) {
         self.live.lock().remove(&allocation.base.0);
-        self.give_back(allocation.kind, allocation.size);
+        if !allocation.is_imported() {
+            self.give_back(allocation.kind, allocation.size);
+        }
+    }
+
+    fn take(&self, kind: MemoryKind, size: Bytes) -> Result<()> {
+        if kind == MemoryKind::Device {
+            let mut free = self.free_device_memory.lock();
+            if size > *free {
+                refuse!(
+                    OutOfMemory,
+                    "cannot allocate {size}: the simulated card has {} free",
+                    *free
+                );
+            }
+            free.0 -= size.0;
+        }
+        Ok(())
     }
 
     fn give_back(&self, kind: MemoryKind, size: Bytes) {

@@ -10,6 +10,7 @@ use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, error};
 
 use crate::clock::Timeline;
 use crate::footprint::Touch;
+use crate::sharing::Mapping;
 
 /// Fresh memory's bytes. As any floating-point type they are too large to hide in a tolerance.
 pub(crate) const POISON: u8 = 0xFB;
@@ -47,6 +48,7 @@ pub(crate) enum Attachment {
 enum Backing {
     Owned { start: DeviceAddress, layout: Layout },
     Registered { read_only: bool },
+    Shared { _mapping: Mapping, imported: bool },
 }
 
 /// Running work holds the allocations that it touches, so none is freed under it.
@@ -98,6 +100,17 @@ impl Allocation {
             backing,
             attachment: None,
         }
+    }
+
+    pub fn shared(mapping: Mapping, size: Bytes, imported: bool) -> Self {
+        let base = mapping.address();
+        let backing = Backing::Shared { _mapping: mapping, imported };
+        Self { kind: MemoryKind::Device, base, size, backing, attachment: None }
+    }
+
+    /// Whether the bytes are another card's, and take nothing from this one.
+    pub fn is_imported(&self) -> bool {
+        matches!(self.backing, Backing::Shared { imported: true, .. })
     }
 
     pub fn whole(&self) -> Touch {

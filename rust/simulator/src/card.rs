@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use unibuf_core::backend::{
-    Advice, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue, Scalar,
-    Work,
+    Advice, Arrays, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue,
+    Scalar, Sharing, Work,
 };
 use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, error, refuse};
 
@@ -19,7 +19,7 @@ use crate::{Call, CardModel};
 
 /// One simulated card. Two of them share nothing, whatever their ordinals.
 pub struct SimulatedCard {
-    device: Arc<Device>,
+    pub(crate) device: Arc<Device>,
     capabilities: Capabilities,
 }
 
@@ -170,5 +170,13 @@ impl Backend for SimulatedCard {
     fn build_graph(&self, steps: &[Work]) -> Result<Box<dyn Graph>> {
         self.device.admit(Call::BuildGraph, "building a graph")?;
         Ok(Box::new(SimulatedGraph::new(steps)?))
+    }
+
+    fn arrays(&self) -> &dyn Arrays {
+        self
+    }
+
+    fn sharing(&self) -> &dyn Sharing {
+        self
     }
 }

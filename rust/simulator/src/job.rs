@@ -11,7 +11,7 @@ use crate::clock::Timeline;
 use crate::device::{Device, simulated};
 use crate::footprint::Touch;
 use crate::kernels::BoundKernel;
-use crate::{Call, blas};
+use crate::{Call, arrays, blas, sharing};
 
 /// The kind of call that enqueues `work`, and its name in messages.
 pub(crate) fn identify(work: &Work) -> (Call, &'static str) {
@@ -23,6 +23,9 @@ pub(crate) fn identify(work: &Work) -> (Call, &'static str) {
         Work::Blas(call) => (Call::Blas, blas::name(call)),
         Work::Launch(_) => (Call::Launch, "a kernel launch"),
         Work::Graph(_) => (Call::LaunchGraph, "a graph launch"),
+        Work::CopyBox(_) => (Call::Copy, "a copy of a box"),
+        Work::Clear(_) => (Call::Fill, "the clearing of an array"),
+        Work::Semaphore(_) => (Call::Any, "a use of a semaphore"),
     }
 }
 
@@ -35,7 +38,7 @@ impl SimulatedGraph {
                 refuse!(Argument, "{name} cannot be a step of a graph");
             }
         }
-        Ok(Self(steps.to_vec()))
+        steps.iter().map(arrays::flatten).collect::<Result<_>>().map(Self)
     }
 }
 
@@ -83,8 +86,8 @@ struct Step {
 
 impl Step {
     fn prepare(device: &Device, work: &Work) -> Result<Self> {
-        let mut kernel = None;
-        let mut touches = match *work {
+        let (work, mut kernel) = (arrays::flatten(work)?, None);
+        let mut touches = match work {
             Work::Copy { source, target, size } => {
                 vec![Touch::read(source, size), Touch::write(target, size)]
             }
@@ -96,6 +99,8 @@ impl Step {
                 Vec::from_iter(device.memory.find(memory).map(|allocation| allocation.whole()))
             }
             Work::Attach { .. } | Work::Prefetch { .. } | Work::Graph(_) => Vec::new(),
+            Work::Clear(_) | Work::Semaphore(_) => Vec::new(),
+            Work::CopyBox(ref copy) => arrays::touches(copy)?,
             Work::Blas(ref call) => {
                 device.require_blas()?;
                 blas::touches(call)
@@ -106,13 +111,14 @@ impl Step {
             }
         };
         touches.retain(|touch| touch.size.0 > 0);
-        Ok(Self { work: work.clone(), name: identify(work).1, touches, kernel })
+        Ok(Self { name: identify(&work).1, work, touches, kernel })
     }
 
     fn run(&self, device: &Device, timeline: &Arc<Timeline>, faults: bool) -> Outcome {
         match self.work {
             Work::Attach { memory, to } => attach(device, timeline, memory, to)?,
             Work::Prefetch { at, size, .. } => device.memory.require_managed(at, size)?,
+            Work::Semaphore(ref step) => sharing::run(device, step).map_err(|e| e.to_string())?,
             _ => {
                 let _held = self.hold(device, timeline)?;
                 // SAFETY: `_held` keeps every touch alive, and `hold` has checked each.
@@ -159,6 +165,8 @@ impl Step {
             (&Work::Fill { target, size, pattern }, _) => unsafe { fill(target, size, pattern) },
             // SAFETY: the step's touches are `blas::touches(call)`.
             (Work::Blas(call), _) => unsafe { blas::run(call)? },
+            // SAFETY: the step's touches are `arrays::touches(copy)`.
+            (Work::CopyBox(copy), _) => unsafe { arrays::copy(copy).map_err(|e| e.to_string())? },
             (Work::Launch(launch), Some(kernel)) => kernel.run(launch)?,
             _ => unreachable!("{} computes nothing", self.name),
         }

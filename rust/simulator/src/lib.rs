@@ -7,6 +7,7 @@
 
 mod address_space;
 mod allocation;
+mod arrays;
 mod blas;
 mod block;
 mod card;
@@ -20,6 +21,7 @@ mod kernels;
 mod model;
 mod queue;
 mod schedule;
+mod sharing;
 mod worker;
 
 pub use card::SimulatedCard;

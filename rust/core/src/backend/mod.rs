@@ -11,16 +11,26 @@
 //! context, so objects may be dropped in any order. A failure that leaves the context unusable has
 //! the kind [`DeviceLost`](crate::ErrorKind::DeviceLost).
 
+mod arrays;
 mod blas;
 mod capabilities;
+mod sharing;
 mod work;
 
 use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use arrays::{
+    Addressing, Array, ArrayName, ArrayShape, Arrays, Binding, BoxCopy, BoxEnd, ChannelType,
+    Filter, Form, LevelHandle, PaddedSize, Pitched, Sampling,
+};
 pub use blas::{BlasCall, Element, Matrix, Precision, Reduction, Vector};
 pub use capabilities::{Capabilities, LaunchLimits};
+pub use sharing::{
+    Exportable, Import, MemoryHandle, MemorySource, OsHandle, OwnedDescriptor, Semaphore,
+    SemaphoreHandle, SemaphoreSource, SemaphoreStep, Sharing,
+};
 pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Place, Visibility, Work};
 
 use crate::{Bytes, DeviceAddress, HostAddress, Result};
@@ -96,6 +106,12 @@ pub trait Backend: Any + Send + Sync {
     /// Builds a graph that runs `steps` in order, and runs none of them now. The steps are copies,
     /// fills, BLAS calls and launches, at least one.
     fn build_graph(&self, steps: &[Work]) -> Result<Box<dyn Graph>>;
+
+    /// What makes arrays.
+    fn arrays(&self) -> &dyn Arrays;
+
+    /// What imports and exports.
+    fn sharing(&self) -> &dyn Sharing;
 }
 
 /// One allocation. Dropping it frees the memory, which may wait for all work on the card.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{BlasCall, Graph, Kernel};
+use super::{ArrayName, BlasCall, BoxCopy, Graph, Kernel, SemaphoreStep};
 use crate::{Bytes, DeviceAddress};
 
 /// One piece of GPU work, checked and with its addresses resolved. No size in it is zero.
@@ -48,6 +48,12 @@ pub enum Work {
     Launch(Launch),
     /// One replay of a graph.
     Graph(Arc<dyn Graph>),
+    /// Copies a box.
+    CopyBox(Box<BoxCopy>),
+    /// Zeroes every level of an allocated array.
+    Clear(ArrayName),
+    /// Signals a semaphore, or waits for it.
+    Semaphore(SemaphoreStep),
 }
 
 /// Who can see managed memory.

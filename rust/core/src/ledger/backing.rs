@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use super::entry::{Entry, EntryHandle};
+use crate::arrays::{Bound, Storage};
 use crate::backend::{Event, MemoryKind};
+use crate::external::{Imported, ImportedSemaphore};
 use crate::foreign::Registration;
 use crate::graphs::Recorded;
 use crate::kernels::LoadedModule;
 use crate::pool::{Budget, Stock};
+use crate::unpooled::Unpooled;
 use crate::wait::Points;
 use crate::{DeviceAddress, HostAddress};
 
@@ -16,6 +19,7 @@ pub(crate) enum Backing {
     Registered(Box<Registration>),
     /// Another library's memory.
     Wrapped(DeviceAddress),
+    Unpooled(Box<Unpooled>),
     Object(Box<Object>),
 }
 
@@ -24,6 +28,10 @@ pub(crate) enum Object {
     Module(Arc<LoadedModule>),
     Graph(Arc<Recorded>),
     Event(Arc<dyn Event>),
+    Array(Arc<Storage>),
+    Bound(Bound),
+    Import(Imported),
+    Semaphore(ImportedSemaphore),
 }
 
 impl Entry {
@@ -36,10 +44,15 @@ impl Entry {
             },
             Backing::Registered(_) => "registered",
             Backing::Wrapped(_) => "foreign",
+            Backing::Unpooled(unpooled) => unpooled.kind(),
             Backing::Object(object) => match **object {
                 Object::Module(_) => "module",
                 Object::Graph(_) => "graph",
                 Object::Event(_) => "event",
+                Object::Array(_) => "array",
+                Object::Bound(ref bound) => bound.kind(),
+                Object::Import(_) => "import",
+                Object::Semaphore(_) => "semaphore",
             },
         }
     }
@@ -57,6 +70,7 @@ impl Entry {
             Backing::Pooled(stock) => stock.address,
             Backing::Registered(registration) => registration.block.device_address(),
             Backing::Wrapped(address) => *address,
+            Backing::Unpooled(unpooled) => unpooled.device_address(),
             Backing::Object(_) => DeviceAddress(0),
         }
     }
@@ -65,7 +79,7 @@ impl Entry {
         match &self.backing {
             Backing::Pooled(stock) => stock.block.host_address(),
             Backing::Registered(registration) => registration.block.host_address(),
-            Backing::Wrapped(_) | Backing::Object(_) => None,
+            Backing::Wrapped(_) | Backing::Unpooled(_) | Backing::Object(_) => None,
         }
     }
 
@@ -93,7 +107,13 @@ impl Entry {
                 registration.end(&gpu.card, work);
             }
             Backing::Wrapped(_) => {}
-            Backing::Object(object) => gpu.card.reaper.dispose(work, object),
+            Backing::Unpooled(unpooled) => unpooled.end(&self.home, self.size, work),
+            Backing::Object(object) => match *object {
+                // The storage's own entry waits for the work.
+                Object::Array(storage) => drop(storage),
+                Object::Bound(bound) => bound.end(&gpu.card, work),
+                object => gpu.card.reaper.dispose(work, object),
+            },
         }
     }
 }

@@ -6,7 +6,7 @@ use super::entry::{EntryGuard, EntryHandle, closed};
 use super::managed::Handover;
 use super::reservation::Locked;
 use super::uses::Call;
-use super::{BufferName, ENTRIES, LoanHandle, Ticket};
+use super::{Backing, BufferName, ENTRIES, LoanHandle, Ticket};
 use crate::backend::{Event, Pattern, Visibility, Work};
 use crate::conflict::{Access, Touch, Verdict};
 use crate::limits::QUEUED_WORK;
@@ -207,6 +207,11 @@ fn enter(locked: &mut Locked<'_>, operands: &[Operand], point: &Point, call: &Ca
 /// The work that unibuf owes an allocation before the GPU may use it.
 fn preparation(entry: &EntryGuard) -> Option<Work> {
     if entry.awaits_zeroing {
+        if let Backing::Unpooled(unpooled) = &entry.backing
+            && let Some(clearing) = unpooled.clearing()
+        {
+            return Some(clearing);
+        }
         let target = entry.device_address();
         return Some(Work::Fill { target, size: entry.size, pattern: Pattern::Byte(0) });
     }

@@ -207,6 +207,9 @@ impl Pool {
         if budget == Budget::Pinned && crate::foreign::is_unpinning(&self.card) {
             return Wait::for_frees(&self.card).first();
         }
+        if budget == Budget::Device && crate::unpooled::is_freeing(&self.card) {
+            return Wait::for_frees(&self.card).first();
+        }
         // The reaper has freed something since the charge was tried.
         if self.reserved(budget.neighbours()) < held {
             return self.obtain(budget, sizes, patient, make);

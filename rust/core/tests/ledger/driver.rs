@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use unibuf_core::backend::{
-    Advice, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue, Scalar,
-    Work,
+    Advice, Arrays, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue,
+    Scalar, Sharing, Work,
 };
 use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result};
 use unibuf_simulator::SimulatedCard;
@@ -102,6 +102,14 @@ impl Backend for Probed {
 
     fn build_graph(&self, steps: &[Work]) -> Result<Box<dyn Graph>> {
         self.0.build_graph(steps)
+    }
+
+    fn arrays(&self) -> &dyn Arrays {
+        self.0.arrays()
+    }
+
+    fn sharing(&self) -> &dyn Sharing {
+        self.0.sharing()
     }
 }
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use shuttle::rand::{Rng, thread_rng};
 use unibuf_core::backend::{
-    Advice, Backend, Block, Capabilities, Event, Graph, LaunchLimits, Located, MemoryKind, Module,
-    Queue, Scalar, Visibility, Work,
+    Advice, Arrays, Backend, Block, Capabilities, Event, Graph, LaunchLimits, Located, MemoryKind,
+    Module, Queue, Scalar, Sharing, Visibility, Work,
 };
 use unibuf_core::conflict::{Access, Holder};
 use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, refuse};
@@ -321,5 +321,13 @@ impl Backend for ToyCard {
         compile(&str, &[String]) -> Vec<u8>;
         load_module(&[u8]) -> Box<dyn Module>;
         build_graph(&[Work]) -> Box<dyn Graph>;
+    }
+
+    fn arrays(&self) -> &dyn Arrays {
+        unreachable!("no scenario uses arrays")
+    }
+
+    fn sharing(&self) -> &dyn Sharing {
+        unreachable!("no scenario uses sharing")
     }
 }

@@ -4,7 +4,7 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use cudarc::driver::sys::{
-    CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
+    self, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
     CUfunction_attribute, CUgraph, CUgraphExec, CUjit_option, CUmem_advise, CUmemLocation,
     CUmodule, CUpointer_attribute, CUstream, CUstreamCaptureMode,
 };
@@ -87,6 +87,58 @@ symbols! {
         fn cuGraphDestroy(CUgraph);
         fn cuGraphExecDestroy(CUgraphExec);
         fn cuGraphLaunch(CUgraphExec, CUstream);
+
+        fn cuMipmappedArrayCreate(
+            *mut sys::CUmipmappedArray, *const sys::CUDA_ARRAY3D_DESCRIPTOR, c_uint,
+        );
+        fn cuMipmappedArrayDestroy(sys::CUmipmappedArray);
+        fn cuMipmappedArrayGetLevel(*mut sys::CUarray, sys::CUmipmappedArray, c_uint);
+        fn cuMipmappedArrayGetMemoryRequirements(
+            *mut sys::CUDA_ARRAY_MEMORY_REQUIREMENTS, sys::CUmipmappedArray, CUdevice,
+        );
+        fn cuMemcpy3DAsync_v2(*const sys::CUDA_MEMCPY3D, CUstream);
+        fn cuTexObjectCreate(
+            *mut u64, *const sys::CUDA_RESOURCE_DESC, *const sys::CUDA_TEXTURE_DESC, *const c_void,
+        );
+        fn cuTexObjectDestroy(u64);
+        fn cuSurfObjectCreate(*mut u64, *const sys::CUDA_RESOURCE_DESC);
+        fn cuSurfObjectDestroy(u64);
+
+        fn cuMemGetAllocationGranularity(
+            *mut usize, *const sys::CUmemAllocationProp, sys::CUmemAllocationGranularity_flags,
+        );
+        fn cuMemCreate(*mut u64, usize, *const sys::CUmemAllocationProp, u64);
+        fn cuMemRelease(u64);
+        fn cuMemAddressReserve(*mut CUdeviceptr, usize, usize, CUdeviceptr, u64);
+        fn cuMemAddressFree(CUdeviceptr, usize);
+        fn cuMemMap(CUdeviceptr, usize, usize, u64, u64);
+        fn cuMemUnmap(CUdeviceptr, usize);
+        fn cuMemSetAccess(CUdeviceptr, usize, *const sys::CUmemAccessDesc, usize);
+        fn cuMemExportToShareableHandle(*mut c_void, u64, sys::CUmemAllocationHandleType, u64);
+
+        fn cuImportExternalMemory(
+            *mut sys::CUexternalMemory, *const sys::CUDA_EXTERNAL_MEMORY_HANDLE_DESC,
+        );
+        fn cuDestroyExternalMemory(sys::CUexternalMemory);
+        fn cuExternalMemoryGetMappedBuffer(
+            *mut CUdeviceptr, sys::CUexternalMemory, *const sys::CUDA_EXTERNAL_MEMORY_BUFFER_DESC,
+        );
+        fn cuExternalMemoryGetMappedMipmappedArray(
+            *mut sys::CUmipmappedArray, sys::CUexternalMemory,
+            *const sys::CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC,
+        );
+        fn cuImportExternalSemaphore(
+            *mut sys::CUexternalSemaphore, *const sys::CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC,
+        );
+        fn cuDestroyExternalSemaphore(sys::CUexternalSemaphore);
+        fn cuSignalExternalSemaphoresAsync(
+            *const sys::CUexternalSemaphore, *const sys::CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS,
+            c_uint, CUstream,
+        );
+        fn cuWaitExternalSemaphoresAsync(
+            *const sys::CUexternalSemaphore, *const sys::CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS,
+            c_uint, CUstream,
+        );
 
         // Since 12.2. CUDA 13's headers give these the plain names; the plain symbols are unchanged.
         optional fn cuMemAdvise_v2(CUdeviceptr, usize, CUmem_advise, CUmemLocation);

@@ -194,6 +194,19 @@ int cuGraphExecDestroy(char *graph) { return destroy(graph); }
 int cuGraphLaunch(char *graph, char *stream) { ENTER; return use(graph) + use(stream); }
 #endif
 
+// Arrays and sharing are tested on a card. Here they need only be found, and say "not supported".
+#define REFUSED(name) int name(void) { return 801; }
+REFUSED(cuMipmappedArrayCreate) REFUSED(cuMipmappedArrayDestroy) REFUSED(cuMipmappedArrayGetLevel)
+REFUSED(cuMipmappedArrayGetMemoryRequirements) REFUSED(cuMemcpy3DAsync_v2)
+REFUSED(cuTexObjectCreate) REFUSED(cuTexObjectDestroy) REFUSED(cuSurfObjectCreate)
+REFUSED(cuSurfObjectDestroy) REFUSED(cuMemGetAllocationGranularity) REFUSED(cuMemCreate)
+REFUSED(cuMemRelease) REFUSED(cuMemAddressReserve) REFUSED(cuMemAddressFree) REFUSED(cuMemMap)
+REFUSED(cuMemUnmap) REFUSED(cuMemSetAccess) REFUSED(cuMemExportToShareableHandle)
+REFUSED(cuImportExternalMemory) REFUSED(cuDestroyExternalMemory)
+REFUSED(cuExternalMemoryGetMappedBuffer) REFUSED(cuExternalMemoryGetMappedMipmappedArray)
+REFUSED(cuImportExternalSemaphore) REFUSED(cuDestroyExternalSemaphore)
+REFUSED(cuSignalExternalSemaphoresAsync) REFUSED(cuWaitExternalSemaphoresAsync)
+
 #if VERSION >= 12040
 int cuMemAdvise_v2(char *at, size_t size, int advice, Location place) {
   ENTER; NOTE("advice %d on %zu for location %d", advice, size, place.type); return 0;

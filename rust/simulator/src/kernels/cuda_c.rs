@@ -89,6 +89,7 @@ fn scalar_size(words: &[&str]) -> Option<u64> {
         // Device code follows the host's compiler here.
         ["long"] => size_of::<c_long>() as u64,
         ["long", "long"] | ["double" | "int64_t" | "uint64_t" | "size_t" | "ptrdiff_t"] => 8,
+        ["cudaTextureObject_t" | "cudaSurfaceObject_t"] => 8,
         _ => return None,
     })
 }

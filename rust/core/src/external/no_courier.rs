@@ -1,0 +1,33 @@
+//! Takes the courier's place on systems where there are no descriptors to carry.
+
+use std::path::PathBuf;
+
+use super::{DescriptorHandle, no_descriptors};
+use crate::Result;
+use crate::handles::Handle;
+
+/// Names one sending or receiving in progress, of which there are none.
+pub type CourierHandle = Handle<Courier>;
+
+/// Never made.
+pub enum Courier {}
+
+impl CourierHandle {
+    /// Refuses.
+    pub fn sending(_descriptor: DescriptorHandle, _path: PathBuf) -> Result<Self> {
+        Err(no_descriptors())
+    }
+
+    /// Refuses.
+    pub fn receiving(_path: PathBuf) -> Result<Self> {
+        Err(no_descriptors())
+    }
+
+    /// Refuses.
+    pub fn poll(self) -> Result<Option<DescriptorHandle>> {
+        Err(no_descriptors())
+    }
+
+    /// Does nothing.
+    pub fn end(self) {}
+}

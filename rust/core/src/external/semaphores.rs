@@ -1,0 +1,72 @@
+//! Imported semaphores, which order work with an exporter.
+
+use std::sync::Arc;
+
+use super::{GivenHandle, aliases};
+use crate::backend::{Semaphore, SemaphoreHandle, SemaphoreSource, SemaphoreStep, Work};
+use crate::conflict::Access;
+use crate::ledger::{self, Call, Effect, Job, Object, Operand};
+use crate::wait::Points;
+use crate::{EntryHandle, GpuHandle, Outcome, Result, StreamHandle, Ticket, refuse};
+
+#[derive(Clone)]
+pub(crate) struct ImportedSemaphore {
+    semaphore: Arc<dyn Semaphore>,
+    source: SemaphoreSource,
+}
+
+impl GpuHandle {
+    /// Imports a semaphore or a keyed mutex.
+    pub fn import_semaphore(
+        self,
+        given: &GivenHandle,
+        source: SemaphoreSource,
+    ) -> Result<EntryHandle> {
+        let handle = SemaphoreHandle { os: given.check("importSemaphore")?, source };
+        let semaphore = self.card()?.call(|backend| backend.sharing().import_semaphore(handle))?;
+        self.add_object(Object::Semaphore(ImportedSemaphore { semaphore, source }), None)
+    }
+}
+
+impl StreamHandle {
+    /// Signals a semaphore or waits for it. That counts as writing all of each `guarded` import.
+    pub fn use_semaphore(
+        self,
+        semaphore: EntryHandle,
+        signals: bool,
+        value: u64,
+        guarded: &[EntryHandle],
+        ticket: Ticket,
+    ) -> Outcome<()> {
+        let name = if signals { "queueSignal" } else { "queueWait" };
+        let (stream, call) = (self.live(name)?, Call::Method(name));
+        // A read, or a signal on one stream would wait for the wait on another that it is to end.
+        let mut operands = vec![Operand::object(semaphore, &stream, &call, Access::Read)?];
+        let ImportedSemaphore { semaphore, source } = match semaphore.lock()?.object() {
+            Some(Object::Semaphore(imported)) => imported.clone(),
+            _ => refuse!(Argument, "this handle names no semaphore."),
+        };
+        if source == SemaphoreSource::Binary && value != 0 {
+            refuse!(
+                Argument,
+                "{call} cannot use the value {value}: a binary semaphore has none. Pass 0, or \
+                 import it as a timeline semaphore if it is one."
+            );
+        }
+        let mut shared = Vec::with_capacity(guarded.len());
+        for &import in guarded {
+            operands.push(Operand::object(import, &stream, &call, Access::Write)?);
+            let bytes = import.imported()?.bytes;
+            let (mappings, work_of_closed) = bytes.users();
+            aliases::inherit(&mut *import.lock()?, work_of_closed);
+            for memory in mappings {
+                operands.push(Operand { memory, touch: memory.lock()?.whole() });
+            }
+            shared.push(bytes);
+        }
+        let effect = Effect::Run(Work::Semaphore(SemaphoreStep { semaphore, signals, value }));
+        let point = ledger::submit(&stream, &Job { call, operands, effect }, ticket)?;
+        shared.into_iter().for_each(|bytes| bytes.leave(&stream.gpu.card, &Points::of(&point)));
+        Ok(())
+    }
+}
