@@ -11,7 +11,7 @@ final class Allocation {
   final Gpu gpu;
   final long handle;
 
-  /** Zero for a module, a graph or an event. */
+  /** Zero for what is no region, such as a module or an array. */
   final long size;
 
   /** Set before the memory is handed out. */

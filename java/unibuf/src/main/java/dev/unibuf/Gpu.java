@@ -156,6 +156,65 @@ public final class Gpu implements AutoCloseable {
     return new DeviceMemory(allocate(Kind.DEVICE, DEVICE, deviceBudget, bytes, cacheable(options)));
   }
 
+  /**
+   * Allocates a zeroed array from the device budget. Arrays are not pooled.
+   *
+   * @throws IllegalArgumentException if the card takes no such shape
+   */
+  public GpuArray allocateArray(ArrayShape shape) {
+    return allocateArray(shape, AllocationOptions.defaults());
+  }
+
+  /** Allocates an array with options. It waits for budget if they say so. */
+  public GpuArray allocateArray(ArrayShape shape, AllocationOptions options) {
+    return GpuArray.allocate(this, shape, cacheable(options));
+  }
+
+  /**
+   * Asks the driver what an array of this shape takes on this card, padding included. It allocates
+   * nothing.
+   *
+   * @throws IllegalArgumentException if the card takes no such shape
+   */
+  public long byteSizeOf(ArrayShape shape) {
+    try {
+      return Native.arraySize(handle(), Objects.requireNonNull(shape, "shape").words());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /**
+   * Allocates device memory that can be exported, on Linux. It is not pooled, and takes a multiple
+   * of the card's granule, usually 2 MiB, from the device budget.
+   */
+  public ShareableMemory allocateShareable(long bytes) {
+    return allocateShareable(bytes, AllocationOptions.defaults());
+  }
+
+  /** Allocates shareable memory with options. It waits for budget if they say so. */
+  public ShareableMemory allocateShareable(long bytes, AllocationOptions options) {
+    return ShareableMemory.allocate(this, bytes, cacheable(options));
+  }
+
+  /**
+   * Imports memory that was exported on this card. The handle stays the caller's.
+   *
+   * @param bytes the size of the exporter's allocation, padding included. For dedicated memory,
+   *     nothing can check it.
+   * @throws IllegalArgumentException if the handle names no such memory, or the size is not
+   *     positive or is more than was exported
+   * @throws UnsupportedFeatureException for another operating system's kind of handle
+   */
+  public ExternalMemory importMemory(MemoryHandle handle, long bytes) {
+    return new ExternalMemory(this, handle, bytes);
+  }
+
+  /** Imports a semaphore or a keyed mutex, and throws as {@link #importMemory} does. */
+  public ExternalSemaphore importSemaphore(SemaphoreHandle handle) {
+    return new ExternalSemaphore(this, handle);
+  }
+
   private static AllocationOptions cacheable(AllocationOptions options) {
     if (Objects.requireNonNull(options, "options").writeCombined) {
       throw new IllegalArgumentException(

@@ -79,6 +79,28 @@ public final class GpuStream implements AutoCloseable {
     new Operation(this, "copy").region(source, "source").region(target, "target").run(Native::copy);
   }
 
+  /**
+   * Copies between boxes in arrays or regions. In a region, it counts as using every byte from the
+   * box's first to its last, and in an array the whole level.
+   *
+   * @throws IllegalArgumentException if the boxes differ in rows, slices or bytes in a row; if they
+   *     overlap; if a pitch is shorter than a row; or if two arrays' elements differ in size
+   * @throws IndexOutOfBoundsException if a box runs past its region
+   */
+  public void copyBox(Box source, Box target) {
+    Box.copy(this, source, target);
+  }
+
+  /** Like {@link #copyBox(Box, Box)}, from a region that holds just the rows, with no gaps. */
+  public void copyBox(Region source, Box target) {
+    copyBox(Objects.requireNonNull(target, "target").packedIn(source, "source"), target);
+  }
+
+  /** Like {@link #copyBox(Box, Box)}, to a region that holds just the rows, with no gaps. */
+  public void copyBox(Box source, Region target) {
+    copyBox(source, Objects.requireNonNull(source, "source").packedIn(target, "target"));
+  }
+
   /** Sets every byte of a region of any kind. */
   public void fillBytes(Region target, byte value) {
     fill(target, value, Byte.BYTES);
@@ -230,8 +252,9 @@ public final class GpuStream implements AutoCloseable {
    * }</pre>
    *
    * @param arguments one for each parameter: a {@link Use} for a pointer, or a bare {@link Region},
-   *     which counts as read and written; a primitive value of the parameter's size; or a struct's
-   *     bytes as a {@code byte[]}. A kernel must stay within its regions, which nothing can check.
+   *     which counts as read and written; a {@link Texture} or a {@link Surface}; a primitive value
+   *     of the parameter's size; or a struct's bytes as a {@code byte[]}. A kernel must stay within
+   *     its regions, which nothing can check.
    * @throws IllegalArgumentException if the count or a size does not fit the kernel, or the shape
    *     does not fit the card
    */

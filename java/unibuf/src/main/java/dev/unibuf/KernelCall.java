@@ -14,6 +14,9 @@ import java.util.Objects;
  * One launch, as a {@link Simulator.StandIn} sees it. Arguments are counted from 0. Its buffers are
  * in native byte order, read-only where the launch declared a read, and good only on the stand-in's
  * thread and until it returns.
+ *
+ * <p>A {@link Texture} or a {@link Surface} arrives as a region that holds the elements of its
+ * levels, packed one after another. Nothing is filtered.
  */
 public final class KernelCall {
   // Each argument is an address, a size and a kind.

@@ -10,6 +10,7 @@ final class Launches {
   // What comes before an argument. A number has its size there instead.
   private static final int REGION = 0;
   private static final int STRUCT = -1;
+  private static final int BINDING = -2;
 
   private Launches() {}
 
@@ -26,6 +27,11 @@ final class Launches {
         throw new NullPointerException(
             "argument %d of %s is null: pass 0L for a null pointer.".formatted(i, kernel.call));
       }
+      if (argument instanceof GpuArray || argument instanceof Box) {
+        throw new IllegalArgumentException(
+            "argument %d of %s is %s, which is no pointer. Pass the array's newTexture or newSurface, or a Region."
+                .formatted(i, kernel.call, argument));
+      }
       if (!add(launch, argument)) {
         throw new IllegalArgumentException(
             ("argument %d of %s is a %s. Pass a Region, a Use, a primitive value, or a struct's"
@@ -41,6 +47,10 @@ final class Launches {
       launch.word(REGION).use(use);
     } else if (argument instanceof Span span) {
       launch.word(REGION).region(span, "argument").flag(true);
+    } else if (argument instanceof Texture texture) {
+      launch.word(BINDING).object(texture.entry);
+    } else if (argument instanceof Surface surface) {
+      launch.word(BINDING).object(surface.entry);
     } else if (argument instanceof Integer value) {
       launch.word(Integer.BYTES).word(Integer.toUnsignedLong(value));
     } else if (argument instanceof Float value) {

@@ -204,6 +204,63 @@ final class Native {
   /** Returns the memory for which {@link #revert} is due. */
   static native long[] endLoan(long loan);
 
+  // arrays.rs
+
+  static native long arraySize(long gpu, long[] shape);
+
+  static native long allocateArray(
+      long gpu, long[] shape, @Nullable String label, boolean zeroed, boolean patient);
+
+  static native long newTexture(long array, long[] sampling);
+
+  static native long newSurface(long array, int level);
+
+  static native long copyBox(long stream, long[] words, long ticket);
+
+  // external.rs
+
+  static native long allocateShareable(
+      long gpu, long bytes, @Nullable String label, boolean zeroed, boolean patient);
+
+  /** Returns a descriptor. */
+  static native long export(long memory);
+
+  static native long importMemory(long gpu, long[] handle, long bytes);
+
+  static native long mapRegion(long external, long offset, long bytes);
+
+  static native long mapArray(long external, long offset, long[] shape);
+
+  static native long importSemaphore(long gpu, long[] handle);
+
+  static native long useSemaphore(long stream, long[] words, long ticket);
+
+  // descriptors.rs
+
+  static native long adoptDescriptor(int number);
+
+  static native int descriptorNumber(long descriptor);
+
+  /** Returns 0 unless unibuf exported it. */
+  static native long exportedSize(long descriptor);
+
+  /** Returns whether it was open. */
+  static native boolean closeDescriptor(long descriptor);
+
+  /** Returns a courier. */
+  static native long beginSending(long descriptor, String path);
+
+  /** Returns a courier. */
+  static native long beginReceiving(String path);
+
+  /** Returns -1 until it is done, and then the descriptor that came, or 0 for one that went. */
+  static native long pollCourier(long courier);
+
+  static native void endCourier(long courier);
+
+  /** Returns a descriptor. */
+  static native long exportSimulatedSemaphore(long gpu);
+
   // blas.rs
 
   /** Returns a wait with a scalar, if the routine's result goes to the host. */

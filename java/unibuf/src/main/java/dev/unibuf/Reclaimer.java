@@ -24,7 +24,7 @@ final class Reclaimer {
 
   private Reclaimer() {}
 
-  /** Called once a new {@code Gpu} is watched. Nothing else is watched without an open one. */
+  /** Called once a new {@code Gpu} or {@code Descriptor} is watched. All else needs an open Gpu. */
   static synchronized void start() {
     if (!running) {
       Daemons.newThread("unibuf-reclaimer", Reclaimer::run).start();

@@ -99,6 +99,15 @@ public final class Simulator {
     }
   }
 
+  /**
+   * Makes what a graphics API would export, on Linux: a semaphore at zero. Any simulated {@code
+   * Gpu}, in any process, can import it as a binary or as a timeline semaphore, and play the
+   * exporter.
+   */
+  public Descriptor exportSemaphore() {
+    return Descriptor.own(Native.exportSimulatedSemaphore(gpu.handle()));
+  }
+
   /** Lets {@code after} such calls pass, and then makes one fail. The card stays usable. */
   public void fail(Call call, long after) {
     requireNotNegative("after", after);

@@ -41,6 +41,10 @@ final class Waiter {
     this.interruptible = interruptible;
   }
 
+  static Waiter withoutGpu(long timeoutNanos) {
+    return new Waiter(null, timeoutNanos, true);
+  }
+
   static Waiter uninterruptible(@Nullable Gpu gpu) {
     return new Waiter(gpu, FOREVER, false);
   }
@@ -112,7 +116,9 @@ final class Waiter {
     return true;
   }
 
-  /** Lets another thread finish a step that is bounded, and so heeds neither timeout nor interrupt. */
+  /**
+   * Lets another thread finish a step that is bounded, and so heeds neither timeout nor interrupt.
+   */
   void giveWay() {
     if (++givenWay <= YIELDS) {
       offerCore();
