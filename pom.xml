@@ -17,6 +17,7 @@
     <module>examples</module>
     <module>tests</module>
     <module>tests/interop</module>
+    <module>tests/vulkan</module>
   </modules>
 
   <properties>
