@@ -62,19 +62,33 @@ class MissingLibraryTest extends GpuSuite {
 
     assertThat(reasonOfBothRefusals(withDriverAt(driver, "auto")))
         .contains(driver.toString(), "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH");
-    assertThat(withDriverAt(standInDriver("DEVICES=0"), "auto").run(Programs.OpenTwice.class).succeeded())
+    assertThat(
+            withDriverAt(standInDriver("DEVICES=0"), "auto")
+                .run(Programs.OpenTwice.class)
+                .succeeded())
         .contains("opened: SIMULATOR", "There is no CUDA device");
   }
 
   /** Compiles the driver that the Rust tests use, or skips the test where that cannot be done. */
   private Path standInDriver(String definition) throws InterruptedException {
     assumeFalse(OS.WINDOWS.isCurrentOs(), "the stand-in driver needs POSIX");
-    Path source = Path.of(System.getProperty("unibuf.test.root"), "rust/cuda/tests/data/stand_in_driver.c");
+    Path source =
+        Path.of(System.getProperty("unibuf.test.root"), "rust/cuda/tests/data/stand_in_driver.c");
     Path driver = empty.resolve(definition);
     ProcessBuilder compiler =
-        new ProcessBuilder("cc", "-shared", "-fPIC", "-pthread", "-D" + definition, source.toString(), "-o", driver.toString());
+        new ProcessBuilder(
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-pthread",
+            "-D" + definition,
+            source.toString(),
+            "-o",
+            driver.toString());
     try {
-      assertThat(compiler.redirectError(Redirect.INHERIT).start().waitFor()).as("the status of cc").isZero();
+      assertThat(compiler.redirectError(Redirect.INHERIT).start().waitFor())
+          .as("the status of cc")
+          .isZero();
     } catch (IOException e) {
       abort("there is no C compiler: " + e.getMessage());
     }
