@@ -146,6 +146,10 @@ int cuStreamCreate(char **out, unsigned flags) { ENTER; return make(out); }
 int cuStreamDestroy_v2(char *stream) { return destroy(stream); }
 int cuStreamGetCtx(char *stream, char **out) { ENTER; *out = &context; return use(stream); }
 int cuStreamQuery(char *stream) { ENTER; return use(stream); }
+int cuStreamSynchronize(char *stream) { ENTER; return use(stream); }
+int cuStreamWriteValue64_v2(char *stream, uint64_t *at, uint64_t value, unsigned flags) {
+  ENTER; *at = value; return use(stream);
+}
 int cuStreamWaitEvent(char *stream, char *event, unsigned flags) { ENTER; return use(stream) + use(event); }
 int cuStreamAttachMemAsync(char *stream, char *base, size_t size, unsigned flags) {
   ENTER; return find(base, 0).managed ? use(stream) : INVALID_VALUE;

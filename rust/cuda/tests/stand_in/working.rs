@@ -116,3 +116,14 @@ fn objects_outlive_their_card_and_a_wrapped_stream_is_left_to_its_owner() {
     driver.fail("cuEventQuery", 600);
     assert_eq!(event.is_done(), Ok(false));
 }
+
+#[test]
+fn a_queue_signals_until_the_driver_first_refuses() {
+    let (driver, card) = open(13000);
+    let queue = card.new_queue().unwrap();
+    assert_eq!((queue.signal(5), queue.last_signal()), (true, 5));
+    driver.fail("cuStreamWriteValue64_v2", 801);
+    assert!(!queue.signal(6));
+    driver.fail("", 0);
+    assert_eq!((queue.signal(7), queue.last_signal()), (false, 5));
+}
