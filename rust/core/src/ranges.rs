@@ -191,11 +191,13 @@ mod tests {
     #[test]
     fn a_few_items_need_no_tree_and_a_search_of_many_looks_at_few() {
         let range = |id: u64| ByteRange { start: id * 4, end: id * 4 + 4 };
-        let mut set = RangeSet::default();
+        let mut set = RangeSet::<_>::default();
         for id in 0..1000 {
+            assert_eq!(set.only_mut().is_some(), id == 1);
+            assert_eq!(set.recent.capacity(), RECENT.min(id as usize));
             assert_eq!((set.is_empty(), set.older.is_none()), (id == 0, id <= RECENT as u64));
             set.insert((range(id), id));
         }
-        assert_eq!(set.older.unwrap().near(range(500)).count(), 2);
+        assert_eq!(set.older.unwrap().near(range(500)).len(), 2);
     }
 }

@@ -20,6 +20,7 @@ pub struct Probe {
     pub events_made: Count,
     pub records: Count,
     pub waits: Count,
+    pub signals: Count,
     pub queues_dropped: Count,
 }
 
@@ -141,6 +142,11 @@ impl Queue for ProbedQueue {
 
     fn is_idle(&self) -> Result<bool> {
         self.0.is_idle()
+    }
+
+    fn signal(&self, number: u64) -> bool {
+        self.1.signals.add();
+        self.0.signal(number)
     }
 }
 

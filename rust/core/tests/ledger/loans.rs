@@ -103,3 +103,12 @@ fn a_loan_that_fails_holds_nothing() {
     assert_refused(lend(rig.a, x, Write), Driver, "injected");
     assert!(fill(rig.b, x, 2).is_ok() && close_stream(rig.a));
 }
+
+#[test]
+fn a_wait_from_within_a_loan_ends_after_the_loan() {
+    let rig = Rig::full();
+    let loan = lend(rig.a, rig.mapped(), Write).unwrap();
+    let wait = rig.a.work_so_far().unwrap();
+    loan.end();
+    assert!(is_over(wait));
+}

@@ -1,5 +1,6 @@
 //! How streams order themselves, and what that costs in events.
 
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -83,7 +84,9 @@ fn work_follows_an_operation_that_another_thread_is_still_queuing() {
     let rig = Rig::full();
     let (x, y, gpu, b) = (rig.mapped(), rig.mapped(), rig.gpu, rig.b);
     let (sender, follower) = std::sync::mpsc::channel();
+    let probe = Arc::clone(&rig.probe);
     rig.probe.during_next_enqueue(move || {
+        assert!(!is_over(x.writers().unwrap()) && probe.signals.get() == 0);
         sender.send(thread::spawn(move || copy(b, x, y))).unwrap();
         eventually("the copy was accepted", || gpu.describe().unwrap().contains("hand-over: copy"));
         assert!(!is_ready(x, Read), "an idle stream says nothing of work that it has yet to get");
@@ -202,4 +205,44 @@ fn equal_reads_on_two_streams_are_told_apart_among_many_uses() {
     drop(others);
     synchronize(rig.b).unwrap();
     assert!(!is_ready(part(x, 0, 1), Write));
+}
+
+#[test]
+fn only_a_short_queue_of_unibufs_own_on_a_full_card_is_given_a_signal() {
+    let signals = |rig: Rig, backlog, lent: bool| {
+        let (x, _pause) = (rig.mapped(), rig.pause(rig.a));
+        if lent {
+            call(|ticket| rig.a.lend(&[], ticket)).unwrap().end();
+        }
+        (0..backlog).for_each(|_| fill(rig.a, x, 1).unwrap());
+        assert!(!is_ready(x, Read) && rig.probe.signals.get() == 0, "one question needs none");
+        assert!(!is_over(rig.a.work_so_far().unwrap()));
+        rig.probe.signals.get()
+    };
+    assert_eq!(signals(Rig::full(), 64, false), 1);
+    assert_eq!(signals(Rig::full(), 65, false), 0);
+    assert_eq!(signals(Rig::full(), 1, true), 0);
+    assert_eq!(signals(Rig::limited(), 1, false), 0);
+}
+
+#[test]
+fn set_up_that_has_ended_orders_nothing_more() {
+    let rig = Rig::full();
+    let x = rig.device();
+    for _ in 0..2 {
+        fill(rig.a, part(x, 0, 8), 1).unwrap();
+        rig.drain_unseen(rig.a);
+    }
+    let waits = rig.probe.waits.get();
+    fill(rig.b, part(x, 8, 16), 1).unwrap();
+    assert_eq!(rig.probe.waits.get(), waits);
+}
+
+#[test]
+fn a_lone_use_takes_the_name_of_the_call_that_replaces_it() {
+    let rig = Rig::full();
+    let x = rig.mapped();
+    fill(rig.a, x, 1).unwrap();
+    rig.a.announce(x, Write, Ticket::none()).unwrap();
+    rig.assert_describes("last hand-over: upload");
 }
