@@ -122,8 +122,20 @@ final class JavaCppServer {
     cuda.copy(rowsOnCard, batch.rows, count * WIDTH);
     ok(
         cublasSgemm_v2(
-            blas, CUBLAS_OP_N, CUBLAS_OP_N, WIDTH, count, WIDTH, one, weights, WIDTH, rowsOnCard,
-            WIDTH, zero, batch.products, WIDTH));
+            blas,
+            CUBLAS_OP_N,
+            CUBLAS_OP_N,
+            WIDTH,
+            count,
+            WIDTH,
+            one,
+            weights,
+            WIDTH,
+            rowsOnCard,
+            WIDTH,
+            zero,
+            batch.products,
+            WIDTH));
     ok(cudaEventRecord(batch.done, cuda.stream));
   }
 

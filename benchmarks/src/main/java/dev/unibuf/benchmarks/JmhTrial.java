@@ -18,7 +18,9 @@ final class JmhTrial implements Trial {
   private final int size;
   private final int threads;
 
-  /** Takes a method of {@link SmallCosts}, and perhaps a count of threads, as in {@code cycle*8}. */
+  /**
+   * Takes a method of {@link SmallCosts}, and perhaps a count of threads, as in {@code cycle*8}.
+   */
   JmhTrial(String name, int size) {
     String[] parts = name.split("\\*", -1);
     this.method = parts[0];

@@ -22,7 +22,7 @@ final class Samples {
 
   /** Returns a value that looks random, since a card computes faster on zeroes. */
   static float at(int index) {
-    return (index * 0x9E3779B1 >>> 16) / 65536f - 0.5f;
+    return ((index * 0x9E3779B1) >>> 16) / 65536f - 0.5f;
   }
 
   static float[] array(int count) {

@@ -53,8 +53,10 @@ final class ServerLoad implements Trial {
     long[] latencies = all.toArray();
     Arrays.sort(latencies);
     return Map.of(
-        "nanos", elapsed / latencies.length,
-        "p99", (double) latencies[latencies.length * 99 / 100]);
+        "nanos",
+        elapsed / latencies.length,
+        "p99",
+        (double) latencies[latencies.length * 99 / 100]);
   }
 
   /** Asks for multiples of one of the matrix's rows, and returns the latencies. */
