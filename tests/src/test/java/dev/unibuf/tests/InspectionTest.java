@@ -99,9 +99,11 @@ class InspectionTest extends GpuSuite {
       recording.start();
       MappedMemory x = mapped("recorded", 1, 2);
       ByteBuffer buffer = x.asByteBuffer();
-      delay(stream);
       stream.fillFloats(x, 3);
       assertRevoked(buffer);
+      // Only now: the recorder's first event of a type can outlast the delay on a GPU.
+      delay(stream);
+      stream.fillFloats(x, 3);
       try (HostView view = x.read()) {
         assertRefused(AccessConflictException.class, () -> stream.fillFloats(x, 4));
       }
