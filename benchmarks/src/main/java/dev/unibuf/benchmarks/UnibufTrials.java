@@ -82,7 +82,7 @@ final class UnibufTrials {
   private static Trial launchAmongSlices(Region free) {
     int bytes = 4 * BLOCK;
     return launchAndWait(
-        free.slice(0, bytes), free.slice(bytes, bytes), free.slice(2 * bytes, bytes));
+        free.slice(0, bytes), free.slice(bytes, bytes), free.slice(2L * bytes, bytes));
   }
 
   private static Trial sdot() {
