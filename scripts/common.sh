@@ -50,6 +50,20 @@ built_jar() {
   echo "$1/target/$(sed -n 's/^artifactId=//p' "$built")-$(sed -n 's/^version=//p' "$built").jar"
 }
 
+# run_test_program CLASS [JVM_OPTION]... [ARGUMENT]...: runs a main class from the built suites.
+run_test_program() {
+  local main=$1 classes=$root/tests/target/test-classes library jvm=(-ea)
+  shift
+  while [[ ${1:-} == -[DX]* ]]; do
+    jvm+=("$1")
+    shift
+  done
+  need java
+  library=$root/$(built_jar java/unibuf)
+  [[ -d $classes ]] || die "the tests are not built: run 'mvn -DskipTests package' in $root."
+  run_java "${jvm[@]}" -cp "$library:$classes" "$main" "$@"
+}
+
 # find_jdk VERSION: prints the home of an installed JDK of that version, or fails.
 find_jdk() {
   local chosen=JAVA_HOME_$1 home

@@ -1,0 +1,58 @@
+package dev.unibuf.tests.model;
+
+import dev.unibuf.Attach;
+import dev.unibuf.Gpu;
+import dev.unibuf.Memory;
+import dev.unibuf.Region;
+import java.util.Arrays;
+
+/** What the model knows of one allocation. */
+final class Cell {
+  /** A byte that may hold anything until it is next read or written. */
+  static final int UNKNOWN = -1;
+
+  enum Kind {
+    MAPPED,
+    REGISTERED,
+    MANAGED,
+    DEVICE
+  }
+
+  final Kind kind;
+  final Gpu owner;
+  final Memory real;
+  final int[] bytes;
+
+  /** Closed memory gives no slices, so this one is kept for calls that come too late. */
+  final Region earlySlice;
+
+  boolean open = true;
+  boolean readOnly;
+
+  // These three are for managed memory.
+  Attach allocatedAs;
+  Attach attach;
+  Lane attachedTo;
+
+  Cell(Kind kind, Gpu owner, Memory real, boolean zeroed) {
+    this.kind = kind;
+    this.owner = owner;
+    this.real = real;
+    this.bytes = new int[(int) real.byteSize()];
+    this.earlySlice = real.slice(0, bytes.length);
+    Arrays.fill(bytes, zeroed ? 0 : UNKNOWN);
+  }
+
+  Part whole() {
+    return new Part(this, 0, bytes.length, true);
+  }
+
+  boolean reachesHost() {
+    return kind != Kind.DEVICE;
+  }
+
+  @Override
+  public String toString() {
+    return real.label();
+  }
+}

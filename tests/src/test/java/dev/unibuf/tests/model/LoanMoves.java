@@ -1,0 +1,84 @@
+package dev.unibuf.tests.model;
+
+import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
+
+import dev.unibuf.ForeignMemory;
+import dev.unibuf.Gpu;
+import dev.unibuf.GpuStream;
+import dev.unibuf.Loan;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Loans, during which the borrower queues work of its own and the program goes on. */
+final class LoanMoves {
+  private static final int DEEPEST = 2;
+
+  private LoanMoves() {}
+
+  static void lend(World world) {
+    Lane lane = world.lane();
+    List<Part> parts = new ArrayList<>();
+    for (int count = world.random.nextInt(3); count > 0; count--) {
+      Part part = world.partFor(lane, world.anySize());
+      if (part != null) {
+        parts.add(world.oneIn(3) ? part.reading() : part);
+      }
+    }
+    if (world.rules.lent.size() == DEEPEST) {
+      return;
+    }
+    Loan[] kept = new Loan[1];
+    Runnable call =
+        () ->
+            lane.real.lend(
+                parts.stream().map(Part::use).toList(),
+                loan -> {
+                  kept[0] = loan;
+                  borrow(world, lane, parts, loan);
+                });
+    Verdict verdict = world.rules.judgeWork(lane, parts, true);
+    if (world.call(verdict, call, "lend", lane, parts) && world.reckless()) {
+      world.call(new Verdict().when(true, CLOSED), kept[0]::streamHandle, "Loan.streamHandle");
+    }
+    if (world.rules.lent.isEmpty()) {
+      world.wrappers.forEach(GpuStream::close);
+      world.wrappers.clear();
+    }
+  }
+
+  private static void borrow(World world, Lane lane, List<Part> parts, Loan loan) {
+    Rules rules = world.rules;
+    rules.acceptWork(lane, parts);
+    List<Hold> holds = parts.stream().map(part -> new Hold(Hold.Kind.LOAN, part)).toList();
+    rules.holds.addAll(holds);
+    rules.lent.add(lane);
+    world.inspect();
+    for (int count = world.random.nextInt(4); count > 0; count--) {
+      Moves.makeOne(world);
+    }
+    if (!parts.isEmpty() && parts.get(0).writes() && parts.get(0).cell().open) {
+      fillAsAnotherLibrary(world, parts.get(0), loan);
+    }
+    rules.lent.remove(lane);
+    rules.addFlights(lane, parts);
+    holds.forEach(rules::release);
+  }
+
+  /** A wrapper of the lent stream is left open, as no stream can be closed within a loan. */
+  private static void fillAsAnotherLibrary(World world, Part part, Loan loan) {
+    Gpu library = world.rig.library();
+    byte value = (byte) world.random.nextInt();
+    Runnable call =
+        () -> {
+          GpuStream stream = library.wrapStream(loan.streamHandle());
+          world.wrappers.add(stream);
+          try (ForeignMemory memory = library.wrapMemory(loan.address(part.real()), part.size())) {
+            stream.fillBytes(memory, value);
+          }
+        };
+    world.call(new Verdict(), call, "foreign fill", part);
+    int end = part.offset() + part.size();
+    Arrays.fill(part.cell().bytes, part.offset(), end, Byte.toUnsignedInt(value));
+  }
+}

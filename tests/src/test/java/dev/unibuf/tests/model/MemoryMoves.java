@@ -1,0 +1,227 @@
+package dev.unibuf.tests.model;
+
+import static dev.unibuf.tests.model.Verdict.Breach.ARGUMENT;
+import static dev.unibuf.tests.model.Verdict.Breach.BOUNDS;
+import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
+
+import dev.unibuf.Advice;
+import dev.unibuf.AllocationOptions;
+import dev.unibuf.Attach;
+import dev.unibuf.Gpu;
+import dev.unibuf.ManagedMemory;
+import dev.unibuf.Memory;
+import dev.unibuf.MemoryStats;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** Allocating, registering, attaching, hinting, counting and closing memory. */
+final class MemoryMoves {
+  private static final int PAGE = 4096;
+  private static final List<Cell.Kind> POOLED =
+      List.of(Cell.Kind.MAPPED, Cell.Kind.MANAGED, Cell.Kind.MANAGED, Cell.Kind.DEVICE);
+
+  private MemoryMoves() {}
+
+  static void allocate(World world) {
+    int slot = world.cells.vacancy(world.random, cell -> !cell.open);
+    if (slot < 0) {
+      close(world);
+      return;
+    }
+    Gpu gpu = world.anyGpu();
+    Cell.Kind kind = world.any(POOLED);
+    int size = world.oneIn(40) ? -world.random.nextInt(2) : world.anySize() + 64;
+    Attach to = world.reckless() ? Attach.STREAM : world.any(List.of(Attach.HOST, Attach.GLOBAL));
+    boolean zeroed = !world.oneIn(8);
+    boolean combined = world.oneIn(24);
+    String name = world.newName(kind.name().toLowerCase(Locale.ROOT));
+    AllocationOptions options = options(name, zeroed, combined);
+    Verdict verdict =
+        new Verdict()
+            .when(size <= 0 || (combined && kind != Cell.Kind.MAPPED), ARGUMENT)
+            .when(kind == Cell.Kind.MANAGED && to == Attach.STREAM, ARGUMENT);
+    Runnable call =
+        () -> {
+          Memory real =
+              switch (kind) {
+                case MANAGED -> gpu.allocateManaged(size, to, options);
+                case DEVICE -> gpu.allocateDevice(size, options);
+                default -> gpu.allocateMapped(size, options);
+              };
+          Cell cell = new Cell(kind, gpu, real, zeroed);
+          world.cells.put(slot, cell);
+          if (kind == Cell.Kind.MANAGED) {
+            world.rules.addManaged(cell, to);
+          }
+        };
+    String whose = gpu == world.rig.gpu ? "own" : "neighbour";
+    world.call(verdict, call, "allocate", whose, size, kind == Cell.Kind.MANAGED ? to : "-", options);
+  }
+
+  private static AllocationOptions options(String label, boolean zeroed, boolean combined) {
+    AllocationOptions options = AllocationOptions.labelled(label);
+    options = zeroed ? options : options.withoutZeroing();
+    return combined ? options.writeCombined() : options;
+  }
+
+  static void register(World world) {
+    int slot = world.cells.vacancy(world.random, cell -> !cell.open);
+    Gpu gpu = world.anyGpu();
+    if (slot < 0 || !gpu.capabilities().hostRegister()) {
+      return;
+    }
+    ByteBuffer contents = world.anyBytes(world.anySize() + 64);
+    ByteBuffer page = ByteBuffer.allocateDirect(2 * PAGE).alignedSlice(PAGE);
+    page.put(contents.duplicate()).flip();
+    boolean readOnly = world.oneIn(3) && gpu.capabilities().readOnlyHostRegister();
+    ByteBuffer given = readOnly ? page.asReadOnlyBuffer() : page;
+    String name = world.newName("registered");
+    Runnable call =
+        () -> {
+          Cell cell = new Cell(Cell.Kind.REGISTERED, gpu, gpu.register(given, name), false);
+          cell.readOnly = readOnly;
+          cell.whole().store(contents);
+          world.cells.put(slot, cell);
+        };
+    world.call(new Verdict(), call, "register", name, page.limit(), readOnly ? "read-only" : "");
+    if (world.oneIn(4)) {
+      ByteBuffer again = world.oneIn(2) ? page.duplicate().position(8) : contents;
+      Verdict verdict = new Verdict().when(true, ARGUMENT);
+      world.call(verdict, () -> world.anyGpu().register(again), "register", again);
+    }
+  }
+
+  static void close(World world) {
+    Cell cell = world.cell(any -> true, any -> true);
+    if (cell != null) {
+      close(world, cell);
+    }
+  }
+
+  static void close(World world, Cell cell) {
+    world.call(new Verdict(), cell.real::close, "Memory.close", cell);
+    world.rules.close(cell);
+  }
+
+  static void slice(World world) {
+    Cell cell = world.cell(any -> true, any -> true);
+    if (cell == null) {
+      return;
+    }
+    long whole = cell.bytes.length;
+    List<Long> edges = List.of(Long.MIN_VALUE, -1L, 0L, 1L, whole - 1, whole, Long.MAX_VALUE);
+    long offset = world.any(edges);
+    long size = world.any(edges);
+    boolean inside = offset >= 0 && size >= 0 && (double) offset + (double) size <= (double) whole;
+    Verdict verdict =
+        new Verdict().when(!cell.open, CLOSED).when(!inside, BOUNDS).when(size == 0, ARGUMENT);
+    Runnable call =
+        () -> Mismatch.unlessEqual(size, cell.real.slice(offset, size).byteSize(), "a slice", cell);
+    world.call(verdict, call, "slice", cell, offset, size);
+  }
+
+  static void attach(World world) {
+    Lane lane = world.lane();
+    Cell cell = world.cell(any -> any.kind == Cell.Kind.MANAGED, apt -> apt.owner == lane.owner);
+    if (cell != null) {
+      attach(world, lane, cell, world.any(List.of(Attach.values())));
+    }
+  }
+
+  static void attach(World world, Lane lane, Cell cell, Attach to) {
+    List<Part> whole = List.of(cell.whole());
+    ManagedMemory real = (ManagedMemory) cell.real;
+    Verdict verdict = world.rules.judgeWork(lane, whole, false);
+    if (world.call(verdict, () -> lane.real.attach(real, to), "attach", lane, cell, to)) {
+      world.rules.acceptWork(lane, whole);
+      world.rules.attach(lane, cell, to);
+      if (world.isPaused()) {
+        Mismatch.unlessEqual(true, real.isAttachPending(), "isAttachPending() of", cell);
+      }
+    }
+  }
+
+  static void prefetch(World world) {
+    Lane lane = world.lane();
+    Cell cell = world.cell(any -> true, apt -> apt.attach != null && apt.owner == lane.owner);
+    if (cell == null) {
+      return;
+    }
+    Part part = world.partOf(cell, world.anySize()).reading();
+    boolean works = !world.rules.limited;
+    boolean toHost = world.oneIn(2);
+    Verdict verdict =
+        works
+            ? world.rules.judgeWork(lane, List.of(part), false)
+            : Rules.judgeNames(lane, List.of(part));
+    Runnable call =
+        () -> {
+          boolean did =
+              toHost
+                  ? lane.real.prefetchToHost(part.real())
+                  : lane.real.prefetchToDevice(part.real());
+          Mismatch.unlessEqual(works, did, "the answer to a prefetch of", part);
+        };
+    verdict.when(cell.attach == null, ARGUMENT);
+    if (world.call(verdict, call, "prefetch", lane, part) && works) {
+      world.rules.acceptWork(lane, List.of(part));
+    }
+  }
+
+  static void advise(World world) {
+    Cell cell = world.cell(any -> true, apt -> apt.attach != null);
+    if (cell == null) {
+      return;
+    }
+    Part part = world.partOf(cell, world.anySize());
+    Gpu gpu = world.reckless() ? world.rig.gpu : cell.owner;
+    Advice advice = world.any(List.of(Advice.values()));
+    Verdict verdict =
+        new Verdict()
+            .when(!cell.open, CLOSED)
+            .when(cell.attach == null || gpu != cell.owner, ARGUMENT);
+    Runnable call =
+        () ->
+            Mismatch.unlessEqual(
+                !world.rules.limited, gpu.advise(part.real(), advice), "advice on", part);
+    world.call(verdict, call, "advise", part, advice);
+  }
+
+  static void trim(World world) {
+    world.resume();
+    world.call(new Verdict(), world.anyGpu()::trim, "trim");
+  }
+
+  /** Checks that exactly the memory which is open, or under a view or a loan, is counted. */
+  static void count(World world) {
+    Gpu gpu = world.rig.gpu;
+    Set<Cell> alive = new HashSet<>();
+    world.cells.forEach(alive::add);
+    alive.removeIf(cell -> !cell.open);
+    world.rules.holds.forEach(hold -> alive.add(hold.part.cell()));
+    alive.removeIf(cell -> cell.owner != gpu);
+    Runnable call =
+        () -> {
+          MemoryStats stats = gpu.stats();
+          checkCount(alive, stats.pinned(), Set.of(Cell.Kind.MAPPED, Cell.Kind.REGISTERED));
+          checkCount(alive, stats.managed(), Set.of(Cell.Kind.MANAGED));
+          checkCount(alive, stats.device(), Set.of(Cell.Kind.DEVICE));
+          String description = gpu.describe();
+          for (Cell cell : alive) {
+            boolean listed = description.contains("\"" + cell + "\"");
+            Mismatch.unlessEqual(true, listed, "whether describe() lists", cell);
+          }
+        };
+    world.call(new Verdict(), call, "stats");
+  }
+
+  private static void checkCount(Set<Cell> alive, MemoryStats.Usage usage, Set<Cell.Kind> kinds) {
+    List<Cell> counted = alive.stream().filter(cell -> kinds.contains(cell.kind)).toList();
+    long bytes = counted.stream().mapToLong(cell -> cell.bytes.length).sum();
+    Mismatch.unlessEqual((long) counted.size(), usage.allocations(), "the count of", kinds);
+    Mismatch.unlessEqual(bytes, usage.requestedBytes(), "the requested size of", kinds);
+  }
+}

@@ -1,0 +1,32 @@
+package dev.unibuf.tests.model;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ModelTest {
+  @Test
+  void randomProgramsAgreeWithTheModel() throws InterruptedException {
+    boolean limited = "limited".equals(System.getProperty("unibuf.simulator.card"));
+
+    Tally tally = new ModelRun(20_000, limited ? 1 : 0, 2).run(1);
+
+    assertThat(tally.counts().keySet())
+        .contains("CLOSED", "ARGUMENT", "BOUNDS", "CONFLICT", "ATTACH", "revocation")
+        .contains("allocate", "register", "attach", "prefetch", "advise", "trim", "stats")
+        .contains("asByteBuffer", "view", "shared view", "tried view", "scalar", "whenReadable")
+        .contains("copy", "fill", "launch", "upload", "download", "sgemm", "checked product")
+        .contains("record", "replay", "lend", "foreign fill", "waitFor", "completion")
+        .contains("Memory.close", "GpuStream.close", "Gpu.open");
+  }
+
+  @Test
+  void aFailureShrinksToTheStepsThatItNeedsAndCanBeReadBack() {
+    List<Integer> needed = List.of(3, 512, 998);
+
+    Program shrunk = Shrinker.shrink(Program.of(7), program -> program.steps().containsAll(needed));
+
+    assertThat(shrunk).hasToString("7:3,512,998").isEqualTo(Program.parse("7:3,512,998"));
+  }
+}

@@ -1,0 +1,189 @@
+package dev.unibuf.tests.model;
+
+import static dev.unibuf.tests.model.Verdict.Breach.ARGUMENT;
+import static dev.unibuf.tests.model.Verdict.Breach.ATTACH;
+import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
+import static dev.unibuf.tests.model.Verdict.Breach.CONFLICT;
+
+import dev.unibuf.Attach;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * The model: which calls are legal, and which buffers they revoke. It makes no call to unibuf. All
+ * work takes effect the moment that it is accepted, which is how the user must be able to see it.
+ */
+final class Rules {
+  /** Work that nobody has waited for. If it is {@code held}, a pause keeps it from finishing. */
+  private record Flight(Lane lane, Part part, boolean held) {}
+
+  final boolean limited;
+  final List<Hold> holds = new ArrayList<>();
+
+  /** The buffers and views that have ended since this list was last cleared. */
+  final List<Hold> ended = new ArrayList<>();
+
+  final List<Lane> lent = new ArrayList<>();
+
+  private final List<Cell> managed = new ArrayList<>();
+  private final List<Flight> flights = new ArrayList<>();
+  private boolean paused;
+
+  Rules(boolean limited) {
+    this.limited = limited;
+  }
+
+  void addManaged(Cell cell, Attach visibility) {
+    cell.allocatedAs = visibility;
+    cell.attach = visibility;
+    managed.add(cell);
+  }
+
+  /** Judges what does not depend on the moment, which is all that a recording checks. */
+  static Verdict judgeNames(Lane lane, List<Part> parts) {
+    Verdict verdict = new Verdict().when(!lane.open, CLOSED);
+    for (Part part : parts) {
+      verdict.when(!part.cell().open, CLOSED).when(part.cell().owner != lane.owner, ARGUMENT);
+    }
+    return verdict;
+  }
+
+  /** Judges work. An attach or a prefetch does not touch its parts' {@code contents}. */
+  Verdict judgeWork(Lane lane, List<Part> parts, boolean contents) {
+    Verdict verdict = judgeNames(lane, parts);
+    for (Part part : parts) {
+      Cell cell = part.cell();
+      verdict.when(part.writes() && cell.readOnly, ARGUMENT);
+      verdict.when(contents && cell.attach != null && !sees(lane, cell), ATTACH);
+    }
+    for (Hold hold : holds) {
+      verdict.when(hold.kind != Hold.Kind.BUFFER && endangers(lane, parts, hold), CONFLICT);
+    }
+    return verdict;
+  }
+
+  void acceptWork(Lane lane, List<Part> parts) {
+    revoke(hold -> endangers(lane, parts, hold));
+    addFlights(lane, parts);
+  }
+
+  void addFlights(Lane lane, List<Part> parts) {
+    parts.forEach(part -> flights.add(new Flight(lane, part, paused)));
+  }
+
+  private boolean endangers(Lane lane, List<Part> parts, Hold hold) {
+    for (Part part : parts) {
+      if (part.conflictsWith(hold.part)) {
+        return true;
+      }
+    }
+    return hold.kind != Hold.Kind.LOAN && limited && sees(lane, hold.part.cell());
+  }
+
+  private static boolean sees(Lane lane, Cell cell) {
+    return cell.attach == Attach.GLOBAL || cell.attachedTo == lane;
+  }
+
+  Verdict judgeHold(Hold wanted) {
+    Cell cell = wanted.part.cell();
+    boolean writingView = wanted.kind == Hold.Kind.VIEW && wanted.part.writes();
+    Verdict verdict =
+        new Verdict().when(!cell.open, CLOSED).when(writingView && cell.readOnly, ARGUMENT);
+    for (Hold hold : holds) {
+      verdict.when(hold.kind != Hold.Kind.BUFFER && hold.part.conflictsWith(wanted.part), CONFLICT);
+    }
+    return verdict.when(limited && lent.stream().anyMatch(lane -> sees(lane, cell)), CONFLICT);
+  }
+
+  void acceptHold(Hold hold) {
+    if (hold.kind == Hold.Kind.VIEW) {
+      revoke(other -> other.part.overlaps(hold.part));
+    }
+    awaited(hold.part);
+    holds.add(hold);
+  }
+
+  void release(Hold hold) {
+    holds.remove(hold);
+    if (hold.bytes != null) {
+      ended.add(hold);
+    }
+    revertWhatIsDue();
+  }
+
+  void attach(Lane lane, Cell cell, Attach to) {
+    cell.attach = to;
+    cell.attachedTo = to == Attach.STREAM ? lane : null;
+  }
+
+  void close(Cell cell) {
+    cell.open = false;
+    managed.remove(cell);
+    revoke(hold -> hold.part.cell() == cell);
+    flights.removeIf(flight -> flight.part.cell() == cell);
+  }
+
+  void close(Lane lane) {
+    lane.open = false;
+    revertWhatIsDue();
+  }
+
+  /** Returns a closed stream's memory to its first visibility, unless a view is open on it. */
+  private void revertWhatIsDue() {
+    for (Cell cell : managed) {
+      Lane lane = cell.attachedTo;
+      if (lane != null && !lane.open && !isGuarded(cell)) {
+        attach(lane, cell, cell.allocatedAs);
+        revoke(hold -> hold.part.cell() == cell);
+        flights.add(new Flight(lane, cell.whole(), false));
+      }
+    }
+  }
+
+  boolean isGuarded(Cell cell) {
+    return holds.stream().anyMatch(h -> h.kind != Hold.Kind.BUFFER && h.part.cell() == cell);
+  }
+
+  private void revoke(Predicate<Hold> reached) {
+    holds.removeIf(hold -> hold.kind == Hold.Kind.BUFFER && reached.test(hold) && ended.add(hold));
+  }
+
+  /** Returns false only if the host can have {@code part} with no wait at all. */
+  boolean mayWait(Part part) {
+    return isExposed(part.cell()) || flights.stream().anyMatch(f -> f.part.conflictsWith(part));
+  }
+
+  /** Returns true only if the host cannot have {@code part} before the pause ends. */
+  boolean mustWait(Part part) {
+    return flights.stream().anyMatch(flight -> flight.held && flight.part.conflictsWith(part));
+  }
+
+  /** Returns false only if the host can have {@code part} while the pause lasts. */
+  boolean mayWaitForPause(Part part) {
+    return isExposed(part.cell())
+        || mustWait(part)
+        || flights.stream().anyMatch(f -> !f.lane.open && f.part.conflictsWith(part));
+  }
+
+  private boolean isExposed(Cell cell) {
+    return limited && cell.attach != null && cell.attach != Attach.HOST;
+  }
+
+  void awaited(Part part) {
+    flights.removeIf(flight -> flight.part.conflictsWith(part));
+  }
+
+  void drained(Lane lane) {
+    flights.removeIf(flight -> flight.lane == lane);
+  }
+
+  void pause() {
+    paused = true;
+  }
+
+  void resume() {
+    paused = false;
+    flights.replaceAll(flight -> new Flight(flight.lane, flight.part, false));
+  }
+}

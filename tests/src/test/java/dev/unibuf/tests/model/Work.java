@@ -1,0 +1,32 @@
+package dev.unibuf.tests.model;
+
+import dev.unibuf.GpuStream;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * One piece of GPU work, which can be queued or recorded.
+ *
+ * @param parts the bytes that it reaches
+ * @param arguments judges what is wrong with it whatever the views and attach states
+ * @param effect what it does to the model's bytes
+ */
+record Work(
+    String name,
+    List<Part> parts,
+    Supplier<Verdict> arguments,
+    Consumer<GpuStream> call,
+    Runnable effect) {
+
+  /** Makes the call and, if it is accepted, applies it to the model. */
+  boolean submit(World world, Lane lane) {
+    Verdict verdict = world.rules.judgeWork(lane, parts, true).and(arguments.get());
+    boolean accepted = world.call(verdict, () -> call.accept(lane.real), name, lane, parts);
+    if (accepted) {
+      world.rules.acceptWork(lane, parts);
+      effect.run();
+    }
+    return accepted;
+  }
+}

@@ -1,0 +1,162 @@
+package dev.unibuf.tests.model;
+
+import static dev.unibuf.tests.model.Verdict.Breach.ARGUMENT;
+import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
+
+import dev.unibuf.GpuStream;
+import dev.unibuf.Kernel;
+import dev.unibuf.LaunchShape;
+import dev.unibuf.Region;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Copies, fills, launches, uploads and downloads. The first three return null without memory. */
+final class WorkMoves {
+  private static final int LONGEST_LAUNCH = 24;
+
+  private WorkMoves() {}
+
+  static Work copy(World world, Lane lane) {
+    int size = world.anySize();
+    Part from = world.partFor(lane, size);
+    Part to = world.partFor(lane, world.oneIn(24) ? size + 1 : size);
+    if (from == null || to == null) {
+      return null;
+    }
+    return new Work(
+        "copy",
+        List.of(from.reading(), to),
+        () -> new Verdict().when(from.size() != to.size() || from.overlaps(to), ARGUMENT),
+        stream -> stream.copy(from.real(), to.real()),
+        () ->
+            System.arraycopy(
+                from.cell().bytes, from.offset(), to.cell().bytes, to.offset(), to.size()));
+  }
+
+  static Work fill(World world, Lane lane) {
+    Part part = world.partFor(lane, world.anySize());
+    if (part == null) {
+      return null;
+    }
+    int width = 1 << world.random.nextInt(4);
+    ByteBuffer pattern = world.anyBytes(width);
+    return new Work(
+        "fill",
+        List.of(part),
+        () -> new Verdict().when(part.offset() % width != 0 || part.size() % width != 0, ARGUMENT),
+        stream -> fill(stream, part.real(), pattern),
+        () -> {
+          for (int at = 0; at < part.size(); at += width) {
+            new Part(part.cell(), part.offset() + at, width, true).store(pattern);
+          }
+        });
+  }
+
+  private static void fill(GpuStream stream, Region target, ByteBuffer pattern) {
+    boolean whole = pattern.get(0) % 2 != 0;
+    switch (pattern.capacity()) {
+      case 1 -> stream.fillBytes(target, pattern.get(0));
+      case 2 -> stream.fillShorts(target, pattern.getShort(0));
+      case 4 -> {
+        if (whole) {
+          stream.fillInts(target, pattern.getInt(0));
+        } else {
+          stream.fillFloats(target, pattern.getFloat(0));
+        }
+      }
+      default -> {
+        if (whole) {
+          stream.fillLongs(target, pattern.getLong(0));
+        } else {
+          stream.fillDoubles(target, pattern.getDouble(0));
+        }
+      }
+    }
+  }
+
+  static Work launch(World world, Lane lane) {
+    Part source = world.partFor(lane, world.anySize());
+    Part out = world.partFor(lane, world.anySize());
+    if (source == null || out == null) {
+      return null;
+    }
+    Part in = world.oneIn(4) ? source : source.reading();
+    int n = Math.min(Math.min(in.size(), out.size()), LONGEST_LAUNCH);
+    int salt = world.random.nextInt(256);
+    boolean mistyped = world.oneIn(24);
+    Object last = mistyped ? (Object) (long) salt : (Object) salt;
+    Kernel kernel = world.rig.kernel();
+    return new Work(
+        "launch",
+        List.of(in, out),
+        () ->
+            new Verdict()
+                .when(!world.rig.isLoaded(kernel), CLOSED)
+                .when(mistyped || lane.owner != world.rig.gpu, ARGUMENT),
+        stream -> stream.launch(kernel, LaunchShape.of(1, 1), in.use(), out.real(), n, last),
+        () -> {
+          for (int i = 0; i < n; i++) {
+            int a = in.cell().bytes[in.offset() + i];
+            int b = out.cell().bytes[out.offset() + i];
+            out.cell().bytes[out.offset() + i] =
+                a == Cell.UNKNOWN || b == Cell.UNKNOWN ? Cell.UNKNOWN : Rig.mix(a, b, salt);
+          }
+        });
+  }
+
+  static void closeModule(World world) {
+    world.call(new Verdict(), world.rig::closeModule, "GpuModule.close");
+  }
+
+  static void upload(World world) {
+    Lane lane = world.lane();
+    Part part = world.partFor(lane, world.anySize());
+    if (part != null) {
+      upload(world, lane, part, world.anyBytes(part.size() + (world.oneIn(24) ? 1 : 0)));
+    }
+  }
+
+  static void upload(World world, Lane lane, Part part, ByteBuffer values) {
+    Buffer source = typed(world, values);
+    new Work(
+            "upload",
+            List.of(part),
+            () -> new Verdict().when(values.capacity() != part.size(), ARGUMENT),
+            stream -> stream.upload(source, part.real()),
+            () -> part.store(values))
+        .submit(world, lane);
+  }
+
+  static void download(World world) {
+    Lane lane = world.lane();
+    Part part = world.partFor(lane, world.oneIn(2) ? 64 : world.anySize());
+    if (part != null) {
+      download(world, lane, part.reading(), world.oneIn(24));
+    }
+  }
+
+  static void download(World world, Lane lane, Part part, boolean readOnly) {
+    ByteBuffer seen = World.newBytes(part.size());
+    Buffer target = readOnly ? seen.asReadOnlyBuffer() : typed(world, seen);
+    world.resume();
+    new Work(
+            "download",
+            List.of(part),
+            () -> new Verdict().when(readOnly, ARGUMENT),
+            stream -> stream.download(part.real(), target),
+            () -> part.check(seen))
+        .submit(world, lane);
+  }
+
+  private static Buffer typed(World world, ByteBuffer bytes) {
+    return switch (bytes.capacity() % 8 == 0 ? world.random.nextInt(6) : 0) {
+      case 1 -> bytes.asShortBuffer();
+      case 2 -> bytes.asIntBuffer();
+      case 3 -> bytes.asLongBuffer();
+      case 4 -> bytes.asFloatBuffer();
+      case 5 -> bytes.asDoubleBuffer();
+      default -> bytes;
+    };
+  }
+}

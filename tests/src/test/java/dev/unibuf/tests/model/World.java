@@ -1,0 +1,216 @@
+package dev.unibuf.tests.model;
+
+import dev.unibuf.Attach;
+import dev.unibuf.Gpu;
+import dev.unibuf.GpuStream;
+import dev.unibuf.HostRegion;
+import dev.unibuf.ManagedMemory;
+import dev.unibuf.Simulator;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** One running program: its objects, its model, its random choices and the checking of a call. */
+final class World {
+  /** The limit on a wait that should end. */
+  static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  /** One choice in this many ignores the rules. */
+  private static final int RECKLESS = 12;
+
+  final Rig rig;
+  final Rules rules;
+  final Tally tally = new Tally();
+  final Pool<Cell> cells = new Pool<>(8);
+  final Pool<Lane> lanes = new Pool<>(4);
+  final Pool<OrderMoves.Event> events = new Pool<>(3);
+  final Pool<GraphMoves.Graph> graphs = new Pool<>(3);
+
+  /** The foreign library's wrappers of the streams that are lent. */
+  final List<GpuStream> wrappers = new ArrayList<>();
+
+  /** A second {@code Gpu} on the card, while one is open. */
+  Gpu neighbour;
+
+  SplittableRandom random = new SplittableRandom(0);
+
+  /** The calls so far, if they are wanted. */
+  List<String> transcript;
+
+  private Simulator.Pause pause;
+  private int named;
+
+  World(Rig rig) {
+    this.rig = rig;
+    this.rules = new Rules(!rig.gpu.capabilities().concurrentManagedAccess());
+    lanes.put(0, new Lane(rig.gpu, rig.gpu.stream(), false));
+  }
+
+  /** Makes a call, checks that it is refused exactly if it must be, and returns if it went. */
+  boolean call(Verdict verdict, Runnable call, String name, Object... arguments) {
+    tally.operations++;
+    if (transcript != null) {
+      String listed = Arrays.stream(arguments).map(String::valueOf).collect(Collectors.joining(", ", "(", ")"));
+      transcript.add(name + listed + (verdict.isLegal() ? "" : ", expecting " + verdict));
+    }
+    try {
+      call.run();
+    } catch (RuntimeException thrown) {
+      Verdict.Breach breach = verdict.explain(thrown);
+      if (breach == null) {
+        throw new Mismatch("%s threw %s, but must give %s".formatted(name, thrown, verdict), thrown);
+      }
+      tally.count(breach.name());
+      return false;
+    }
+    if (!verdict.isLegal()) {
+      throw new Mismatch(name + " succeeded, but must give " + verdict);
+    }
+    tally.count(name);
+    return true;
+  }
+
+  /** Checks all that can be seen without changing anything. */
+  void inspect() {
+    for (Hold hold : rules.ended) {
+      checkRevoked(hold, () -> hold.bytes.get(0));
+      checkRevoked(hold, hold.derived);
+      if (hold.kind == Hold.Kind.BUFFER) {
+        tally.count("revocation");
+        boolean told = ((HostRegion) hold.part.cell().real).lastRevocation().isPresent();
+        Mismatch.unlessEqual(true, told, "whether a cause is known for the end of", hold);
+      }
+    }
+    rules.ended.clear();
+    for (Hold hold : rules.holds) {
+      try {
+        if (hold.bytes != null) {
+          hold.part.check(hold.bytes);
+        }
+      } catch (IllegalStateException e) {
+        throw new Mismatch("the " + hold + " was revoked for no reason", e);
+      }
+    }
+    cells.forEach(World::inspect);
+  }
+
+  private static void inspect(Cell cell) {
+    Mismatch.unlessEqual(cell.open, cell.real.isOpen(), "isOpen() of", cell);
+    if (cell.open && cell.real instanceof ManagedMemory managed) {
+      Mismatch.unlessEqual(cell.attach, managed.attachState(), "the attach state of", cell);
+      if (cell.attachedTo != null) {
+        Object stream = Optional.of(cell.attachedTo.real);
+        Mismatch.unlessEqual(stream, managed.attachedStream(), "the stream of", cell);
+      }
+    }
+  }
+
+  private static void checkRevoked(Hold hold, Runnable access) {
+    try {
+      access.run();
+    } catch (IllegalStateException revoked) {
+      return;
+    }
+    throw new Mismatch("the " + hold + " can still be used, but must be revoked");
+  }
+
+  boolean isPaused() {
+    return pause != null;
+  }
+
+  void pause() {
+    if (rig.isSimulated() && pause == null) {
+      call(new Verdict(), () -> pause = rig.gpu.simulator().pause(), "pause");
+      rules.pause();
+    }
+  }
+
+  /** Ends the pause, if there is one, before a call that may wait for it. */
+  void resume() {
+    if (pause != null) {
+      call(new Verdict(), pause::close, "resume");
+      pause = null;
+      rules.resume();
+    }
+  }
+
+  String newName(String kind) {
+    return kind + ++named;
+  }
+
+  boolean oneIn(int chances) {
+    return random.nextInt(chances) == 0;
+  }
+
+  boolean reckless() {
+    return oneIn(RECKLESS);
+  }
+
+  <T> T any(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+
+  Gpu anyGpu() {
+    return oneIn(3) && neighbour != null ? neighbour : rig.gpu;
+  }
+
+  Lane lane() {
+    boolean reckless = reckless();
+    return lanes.find(random, lane -> lane.open || reckless);
+  }
+
+  /** Returns memory of a {@code kind}, which most of the time is open and {@code apt}, or null. */
+  Cell cell(Predicate<Cell> kind, Predicate<Cell> apt) {
+    boolean reckless = reckless();
+    return cells.find(random, cell -> kind.test(cell) && (reckless || (cell.open && apt.test(cell))));
+  }
+
+  /** Returns a part of about {@code bytes} that most of the time {@code lane} can use, or null. */
+  Part partFor(Lane lane, int bytes) {
+    Cell cell =
+        cell(
+            any -> true,
+            apt ->
+                apt.owner == lane.owner
+                    && apt.bytes.length >= bytes
+                    && (apt.attach == null
+                        || apt.attach == Attach.GLOBAL
+                        || apt.attachedTo == lane));
+    return cell == null ? null : partOf(cell, bytes);
+  }
+
+  /** Parts mostly lie on a coarse grid, so that they often coincide, overlap or just touch. */
+  Part partOf(Cell cell, int bytes) {
+    int size = Math.min(bytes, cell.bytes.length);
+    int offset = random.nextInt(cell.bytes.length - size + 1);
+    return new Part(cell, reckless() ? offset : offset & -8, size, true);
+  }
+
+  int anySize() {
+    return oneIn(6) ? 1 + random.nextInt(96) : 8 << random.nextInt(4);
+  }
+
+  /** Returns noise, or small whole numbers that BLAS computes with exactly. */
+  ByteBuffer anyBytes(int size) {
+    ByteBuffer bytes = newBytes(size);
+    random.nextBytes(bytes.array());
+    return oneIn(2) ? bytes : Numbers.FLOAT.fill(bytes, random);
+  }
+
+  static ByteBuffer newBytes(int size) {
+    return ByteBuffer.allocate(size).order(ByteOrder.nativeOrder());
+  }
+
+  List<Hold> holds(Predicate<Hold> wanted) {
+    List<Hold> found = new ArrayList<>(rules.holds);
+    found.removeIf(wanted.negate());
+    return found;
+  }
+}
