@@ -48,11 +48,7 @@ final class LoanMoves {
   }
 
   private static void borrow(World world, Lane lane, List<Part> parts, Loan loan) {
-    Rules rules = world.rules;
-    rules.acceptWork(lane, parts);
-    List<Hold> holds = parts.stream().map(part -> new Hold(Hold.Kind.LOAN, part)).toList();
-    rules.holds.addAll(holds);
-    rules.lent.add(lane);
+    List<Hold> holds = world.rules.beginLoan(lane, parts);
     world.inspect();
     for (int count = world.random.nextInt(4); count > 0; count--) {
       Moves.makeOne(world);
@@ -60,9 +56,7 @@ final class LoanMoves {
     if (!parts.isEmpty() && parts.get(0).writes() && parts.get(0).cell().open) {
       fillAsAnotherLibrary(world, parts.get(0), loan);
     }
-    rules.lent.remove(lane);
-    rules.addFlights(lane, parts);
-    holds.forEach(rules::release);
+    world.rules.endLoan(lane, holds);
   }
 
   /** A wrapper of the lent stream is left open, as no stream can be closed within a loan. */

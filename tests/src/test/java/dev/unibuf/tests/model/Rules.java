@@ -15,8 +15,11 @@ import java.util.function.Predicate;
  * work takes effect the moment that it is accepted, which is how the user must be able to see it.
  */
 final class Rules {
-  /** Work that nobody has waited for. If it is {@code held}, a pause keeps it from finishing. */
-  private record Flight(Lane lane, Part part, boolean held) {}
+  /**
+   * Work that nobody has waited for. A loan or a stream's closing is not {@code solid}: it may give
+   * the card nothing to do, and so be over although it came {@code inPause}.
+   */
+  private record Flight(Lane lane, Part part, boolean inPause, boolean solid) {}
 
   final boolean limited;
   final List<Hold> holds = new ArrayList<>();
@@ -65,11 +68,21 @@ final class Rules {
 
   void acceptWork(Lane lane, List<Part> parts) {
     revoke(hold -> endangers(lane, parts, hold));
-    addFlights(lane, parts);
+    parts.forEach(part -> flights.add(new Flight(lane, part, paused, true)));
   }
 
-  void addFlights(Lane lane, List<Part> parts) {
-    parts.forEach(part -> flights.add(new Flight(lane, part, paused)));
+  List<Hold> beginLoan(Lane lane, List<Part> parts) {
+    revoke(hold -> endangers(lane, parts, hold));
+    List<Hold> loans = parts.stream().map(part -> new Hold(Hold.Kind.LOAN, part)).toList();
+    holds.addAll(loans);
+    lent.add(lane);
+    return loans;
+  }
+
+  void endLoan(Lane lane, List<Hold> loans) {
+    lent.remove(lane);
+    loans.forEach(loan -> flights.add(new Flight(lane, loan.part, paused, false)));
+    loans.forEach(this::release);
   }
 
   private boolean endangers(Lane lane, List<Part> parts, Hold hold) {
@@ -136,7 +149,7 @@ final class Rules {
       if (lane != null && !lane.open && !isGuarded(cell)) {
         attach(lane, cell, cell.allocatedAs);
         revoke(hold -> hold.part.cell() == cell);
-        flights.add(new Flight(lane, cell.whole(), false));
+        flights.add(new Flight(lane, cell.whole(), paused, false));
       }
     }
   }
@@ -156,14 +169,13 @@ final class Rules {
 
   /** Returns true only if the host cannot have {@code part} before the pause ends. */
   boolean mustWait(Part part) {
-    return flights.stream().anyMatch(flight -> flight.held && flight.part.conflictsWith(part));
+    return flights.stream().anyMatch(f -> f.inPause && f.solid && f.part.conflictsWith(part));
   }
 
   /** Returns false only if the host can have {@code part} while the pause lasts. */
   boolean mayWaitForPause(Part part) {
     return isExposed(part.cell())
-        || mustWait(part)
-        || flights.stream().anyMatch(f -> !f.lane.open && f.part.conflictsWith(part));
+        || flights.stream().anyMatch(f -> f.inPause && f.part.conflictsWith(part));
   }
 
   private boolean isExposed(Cell cell) {
@@ -184,6 +196,6 @@ final class Rules {
 
   void resume() {
     paused = false;
-    flights.replaceAll(flight -> new Flight(flight.lane, flight.part, false));
+    flights.replaceAll(flight -> new Flight(flight.lane, flight.part, false, flight.solid));
   }
 }
