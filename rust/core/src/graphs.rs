@@ -29,6 +29,10 @@ impl Recording {
         else {
             return Err(cannot_record(&job.call));
         };
+        // The driver would refuse the whole graph, and not say why.
+        for operand in &job.operands {
+            operand.memory.lock()?.check_access(operand.touch.access, &job.call)?;
+        }
         let (steps, operands) = &mut *self.0.lock();
         if steps.len() == limits::RECORDED_STEPS {
             refuse!(

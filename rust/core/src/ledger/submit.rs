@@ -37,6 +37,19 @@ impl Operand {
     }
 }
 
+impl EntryGuard {
+    /// Refuses work that writes what nobody may write.
+    pub(crate) fn check_access(&self, access: Access, call: &Call) -> Result<()> {
+        if access == Access::Write && self.is_read_only() {
+            refuse!(
+                Argument,
+                "{call} cannot write {self}: it was registered read-only. If it is only read, declare it with Use.read."
+            );
+        }
+        Ok(())
+    }
+}
+
 /// What an operation does once the ledger lets it.
 pub(crate) enum Effect {
     Run(Work),
@@ -150,12 +163,7 @@ fn admit<'a>(stream: &'a Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome<Lock
     for &Operand { memory, touch } in &job.operands {
         let entry = locked.entry(memory).filter(|entry| !entry.closed).ok_or_else(closed)?;
         let verb = if job.attaches().is_some() { "hand over" } else { touch.access.verb() };
-        if touch.access == Access::Write && entry.is_read_only() {
-            refuse!(
-                Argument,
-                "{call} cannot write {entry}: it was registered read-only. If it is only read, declare it with Use.read."
-            );
-        }
+        entry.check_access(touch.access, call)?;
         if let Some(managed) = &entry.managed
             && job.touches_contents()
             && !managed.state().admits(stream)

@@ -48,6 +48,7 @@ final class Rules {
     Verdict verdict = new Verdict().when(!lane.open, CLOSED);
     for (Part part : parts) {
       verdict.when(!part.cell().open, CLOSED).when(part.cell().owner != lane.owner, ARGUMENT);
+      verdict.when(part.writes() && part.cell().readOnly, ARGUMENT);
     }
     return verdict;
   }
@@ -57,7 +58,6 @@ final class Rules {
     Verdict verdict = judgeNames(lane, parts);
     for (Part part : parts) {
       Cell cell = part.cell();
-      verdict.when(part.writes() && cell.readOnly, ARGUMENT);
       verdict.when(contents && cell.attach != null && !sees(lane, cell), ATTACH);
     }
     for (Hold hold : holds) {
