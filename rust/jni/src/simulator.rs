@@ -84,13 +84,14 @@ extern "system" fn Java_dev_unibuf_Native_isFailurePending<'a>(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_unibuf_Native_faultNextWork<'a>(
+extern "system" fn Java_dev_unibuf_Native_faultWork<'a>(
     env: EnvUnowned<'a>,
     class: JClass<'a>,
     gpu: jlong,
+    after: jlong,
 ) {
     bare(env, class, || {
-        card_of(gpu)?.fault_next_work();
+        card_of(gpu)?.fault_work(after as u64);
         Ok(())
     })
 }

@@ -1,7 +1,6 @@
 //! The backend itself, and the controls that tests steer it with.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use unibuf_core::backend::{
     Advice, Arrays, Backend, Block, Capabilities, Event, Graph, Located, MemoryKind, Module, Queue,
@@ -60,15 +59,20 @@ impl SimulatedCard {
         self.device.failures.inject(call, after);
     }
 
-    /// Whether a failure from [`fail`](Self::fail) has yet to fire.
+    /// Whether a failure from [`fail`](Self::fail) has yet to fire, or a fault to be enqueued.
     pub fn failure_pending(&self) -> bool {
-        self.device.failures.pending()
+        self.device.failures.pending() || self.device.work_before_fault.lock().is_some()
     }
 
     /// Makes the next work enqueued, when it runs, write garbage over half of its output and lose
     /// the device.
     pub fn fault_next_work(&self) {
-        self.device.fault_next_work.store(true, Relaxed);
+        self.fault_work(0);
+    }
+
+    /// Like [`fault_next_work`](Self::fault_next_work), once `after` pieces of work have passed.
+    pub fn fault_work(&self, after: u64) {
+        *self.device.work_before_fault.lock() = Some(after);
     }
 
     fn require_memory(&self, kind: MemoryKind) -> Result<()> {

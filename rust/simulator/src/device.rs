@@ -1,7 +1,6 @@
 //! The state that a card and all of its objects share, as they share a context in CUDA.
 
 use std::any::Any;
-use std::sync::atomic::AtomicBool;
 
 use once_cell::sync::OnceCell;
 use parking_lot::{Condvar, Mutex};
@@ -16,7 +15,8 @@ pub(crate) struct Device {
     pub model: CardModel,
     pub memory: AddressSpace,
     pub failures: Failures,
-    pub fault_next_work: AtomicBool,
+    /// How much more work runs well before one faults, if a fault has been asked for.
+    pub work_before_fault: Mutex<Option<u64>>,
     /// Never held while work runs or a job is dropped: both can call the user's code.
     pub schedule: Mutex<Schedule>,
     /// Signalled, under `schedule`, when any work ends or the device is lost.
@@ -30,11 +30,19 @@ impl Device {
             model,
             memory: AddressSpace::new(model.total_memory),
             failures: Failures::default(),
-            fault_next_work: AtomicBool::new(false),
+            work_before_fault: Mutex::default(),
             schedule: Mutex::default(),
             progressed: Condvar::new(),
             lost: OnceCell::new(),
         }
+    }
+
+    /// Counts one piece of work, and returns whether it is the one to fault.
+    pub fn count_work(&self) -> bool {
+        let mut before = self.work_before_fault.lock();
+        let faults = *before == Some(0);
+        *before = before.and_then(|count| count.checked_sub(1));
+        faults
     }
 
     /// The start of every call that can fail, but the polls.

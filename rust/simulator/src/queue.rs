@@ -1,7 +1,6 @@
 //! Streams.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use unibuf_core::backend::{Event, Queue, Work};
 use unibuf_core::{Result, refuse};
@@ -52,7 +51,7 @@ impl Queue for SimulatedQueue {
         if lane.worker.is_none() {
             lane.worker = Some(worker::start(&self.device, &self.stream)?);
         }
-        job.faults = self.device.fault_next_work.swap(false, Relaxed);
+        job.faults = self.device.count_work();
         let pushed = schedule.push(&self.stream, job);
         drop(schedule);
         self.stream.wake.notify_one();

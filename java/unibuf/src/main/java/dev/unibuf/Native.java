@@ -276,7 +276,7 @@ final class Native {
 
   static native boolean isFailurePending(long gpu);
 
-  static native void faultNextWork(long gpu);
+  static native void faultWork(long gpu, long after);
 
   static native void setStandIn(long module, int kernel, StandInRunner runner);
 }

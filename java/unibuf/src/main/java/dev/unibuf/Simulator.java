@@ -114,7 +114,7 @@ public final class Simulator {
     Native.failCall(gpu.handle(), Native.code(call, "call"), after);
   }
 
-  /** Returns whether a failure asked for with {@link #fail} has yet to happen. */
+  /** Returns whether a failure asked for with {@link #fail} or {@link #faultWork} has yet to come. */
   public boolean isFailurePending() {
     return Native.isFailurePending(gpu.handle());
   }
@@ -124,7 +124,13 @@ public final class Simulator {
    * is then lost: see {@link DeviceLostException}.
    */
   public void faultNextWork() {
-    Native.faultNextWork(gpu.handle());
+    faultWork(0);
+  }
+
+  /** Like {@link #faultNextWork()}, once {@code after} pieces of work have been queued. */
+  public void faultWork(long after) {
+    requireNotNegative("after", after);
+    Native.faultWork(gpu.handle(), after);
   }
 
   private static void requireNotNegative(String name, long value) {
