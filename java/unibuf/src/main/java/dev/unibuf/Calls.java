@@ -40,10 +40,12 @@ final class Calls {
   }
 
   private static long tryOnce(Attempt attempt, long ticket) {
+    int reclaimed = ViewWatch.reclaimed();
     try {
       return attempt.run(ticket);
     } catch (AccessConflictException e) {
-      if (ViewWatch.endThoseOfDeadThreads()) {
+      ViewWatch.endThoseOfDeadThreads();
+      if (ViewWatch.reclaimed() != reclaimed) {
         return BUSY;
       }
       throw e;

@@ -2,7 +2,6 @@ package dev.unibuf;
 
 import java.lang.System.Logger.Level;
 import java.lang.ref.ReferenceQueue;
-import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -70,20 +69,20 @@ final class Reclaimer {
     }
   }
 
-  /** Returns whether any watch was {@code due}. */
-  static boolean reclaimAll(Watches watches, Predicate<Watch> due) {
-    List<Watch> found = watches.select(due);
-    found.forEach(Reclaimer::reclaim);
-    return !found.isEmpty();
+  static void reclaimAll(Watches watches, Predicate<Watch> due) {
+    watches.select(due).forEach(Reclaimer::reclaim);
   }
 
+  /** A watch stays listed until it has run, so that whoever needs its effect waits for it here. */
   private static void reclaim(Watch watch) {
     RECLAIMING.lock();
     try {
-      if (watch.cancel()) {
+      if (watch.isActive()) {
         watch.reclaim();
+        watch.cancel();
       }
     } catch (RuntimeException e) {
+      watch.cancel();
       Log.LOGGER.log(Level.WARNING, "could not reclaim what was never closed", e);
     } finally {
       RECLAIMING.unlock();

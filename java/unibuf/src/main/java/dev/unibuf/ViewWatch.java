@@ -1,9 +1,12 @@
 package dev.unibuf;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Ends a view's claim: when it is closed, is unreachable, or belongs to a thread that has died. */
 final class ViewWatch extends Watch {
+  private static final AtomicInteger RECLAIMED = new AtomicInteger();
+
   /** The only thread that can touch the view's bytes, unless the view is shared. */
   final @Nullable Thread thread;
 
@@ -33,13 +36,18 @@ final class ViewWatch extends Watch {
   void reclaim() {
     String subject = Native.subjectOf(memory);
     Claims.end(memory, offset, size, claim);
+    RECLAIMED.incrementAndGet();
     journal.reclaimed("a view of " + subject);
     Reclaimer.report("a view of " + subject, null);
   }
 
-  /** Returns whether there were any. */
-  static boolean endThoseOfDeadThreads() {
-    return Reclaimer.reclaimAll(
+  /** Returns a count that changes whenever any thread reclaims a view. */
+  static int reclaimed() {
+    return RECLAIMED.get();
+  }
+
+  static void endThoseOfDeadThreads() {
+    Reclaimer.reclaimAll(
         Reclaimer.VIEWS,
         watch -> watch instanceof ViewWatch view && view.thread != null && !view.thread.isAlive());
   }

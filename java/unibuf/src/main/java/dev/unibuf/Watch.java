@@ -27,6 +27,10 @@ abstract class Watch extends PhantomReference<Object> {
     }
   }
 
+  final boolean isActive() {
+    return lane.contains(this);
+  }
+
   /** Stops watching. Exactly one caller gets true. */
   final boolean cancel() {
     return lane.remove(this);

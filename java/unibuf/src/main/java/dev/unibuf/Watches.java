@@ -69,6 +69,14 @@ final class Watches {
       return listed;
     }
 
+    @SuppressWarnings("ReferenceEquality")
+    boolean contains(Watch watch) {
+      lock();
+      boolean listed = watch.previous != null || first == watch;
+      setRelease(0);
+      return listed;
+    }
+
     private boolean isEmpty() {
       lock();
       boolean empty = first == null;
