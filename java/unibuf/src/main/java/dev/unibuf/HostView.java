@@ -152,8 +152,8 @@ public final class HostView implements AutoCloseable {
       if (!scope.isClosed()) {
         checkThread("closed");
         scope.close("HostView.close()");
-        watch.end();
       }
+      watch.end();
     } finally {
       Reference.reachabilityFence(this);
     }

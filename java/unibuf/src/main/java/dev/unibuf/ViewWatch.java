@@ -26,10 +26,10 @@ final class ViewWatch extends Watch {
     this.thread = thread;
   }
 
+  /** It may be repeated. Whichever thread returns from it, the claim is over. */
   void end() {
-    if (cancel()) {
-      Claims.end(memory, offset, size, claim);
-    }
+    Claims.end(memory, offset, size, claim);
+    cancel();
   }
 
   @Override

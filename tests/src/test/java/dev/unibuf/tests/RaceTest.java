@@ -123,6 +123,21 @@ class RaceTest extends GpuSuite {
   }
 
   @Test
+  void aSharedViewIsOutOfTheWayOfEveryThreadThatHasClosedIt() {
+    MappedMemory x = mapped("x", 0);
+    for (int round = 0; round < 200; round++) {
+      HostView view = x.writeShared();
+      Runnable closeAndRead =
+          () -> {
+            view.close();
+            assertThat(x.getFloat(0)).isZero();
+          };
+
+      race(Thread::new, List.of(closeAndRead, closeAndRead, closeAndRead));
+    }
+  }
+
+  @Test
   void aBlockThatManyThreadsCloseGoesToOneNextOwner() {
     for (int round = 0; round < 100; round++) {
       MappedMemory x = gpu.allocateMapped(4);
