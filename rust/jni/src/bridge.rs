@@ -3,7 +3,10 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use jni::errors::{Error::JniCall, JniError};
+use jni::exceptions::JOutOfMemoryError;
 use jni::objects::{JClass, JLongArray, JString, JThrowable, JValue};
+use jni::refs::{LoaderContext, Reference};
 use jni::sys::jlong;
 use jni::{Env, EnvUnowned, jni_sig, jni_str};
 use unibuf_core::{Bytes, Error, Handle, Obstacle, Outcome, Region, error};
@@ -93,11 +96,11 @@ fn from_panic(panic: &(dyn Any + Send)) -> Error {
 
 #[cold]
 fn throw<'a>(mut env: LazyEnv<'a>, class: &JClass<'a>, failure: Failure) {
+    let out_of_heap = matches!(failure, Failure::Jni(JniCall(JniError::NoMemory)));
     let error = failure.into_error();
-    // Success is reported as an error too. If making the exception fails, the JVM's own, such as an
-    // OutOfMemoryError, is pending instead.
+    // Success is reported as an error too, so only a pending exception tells.
     let _ = env.enter(|env| {
-        if env.exception_check() {
+        if out_of_heap || env.exception_check() {
             return Ok(());
         }
         let message = env.new_string(error.message())?;
@@ -108,6 +111,40 @@ fn throw<'a>(mut env: LazyEnv<'a>, class: &JClass<'a>, failure: Failure) {
         let exception = env.cast_local::<JThrowable>(exception.l()?)?;
         Ok(env.throw(exception)?)
     });
+    throw_out_of_heap_unless_pending(&env.0);
+}
+
+/// The `jni` crate clears the JVM's `OutOfMemoryError`. With nothing thrown in its place, Java
+/// would take a refusal for a result of zero.
+fn throw_out_of_heap_unless_pending(env: &EnvUnowned<'_>) {
+    let env = env.as_raw();
+    // SAFETY: `env` is this thread's, for the running native method. No call is made with an
+    // exception pending, and one that fails leaves its own.
+    unsafe {
+        let jni = &(**env).v1_2;
+        if !(jni.ExceptionCheck)(env) {
+            let class = (jni.FindClass)(env, c"java/lang/OutOfMemoryError".as_ptr());
+            if !class.is_null() {
+                (jni.ThrowNew)(env, class, c"Java heap space".as_ptr());
+            }
+        }
+    }
+}
+
+/// Has the `jni` crate look up now the classes that it needs when a call fails. With no heap or
+/// stack left, its look-up fails too, and recurses until the process dies.
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_unibuf_Native_prepareForFailures<'a>(
+    env: EnvUnowned<'a>,
+    class: JClass<'a>,
+) {
+    with_env(env, class, |env| {
+        let loader = LoaderContext::default();
+        JOutOfMemoryError::lookup_class(env, &loader)?;
+        JThrowable::lookup_class(env, &loader)?;
+        JString::lookup_class(env, &loader)?;
+        Ok(())
+    })
 }
 
 /// A result, or an obstacle as `dev.unibuf.Calls` reads it.

@@ -21,6 +21,23 @@ final class Native {
     return Objects.requireNonNull(choice, name).ordinal();
   }
 
+  /**
+   * Readies what cleans up after a failure. The JVM links a native method at its first call, which
+   * takes heap and stack, and these may first be needed when there is none. Handle 0 names nothing.
+   */
+  static void prepare() {
+    prepareForFailures();
+    cancelReservation(0);
+    endWait(0);
+    endClaim(0, 0, 0, 0);
+    closeEntry(0);
+    closeStream(0, 0);
+    endRecording(0);
+    endLoan(0);
+  }
+
+  private static native void prepareForFailures();
+
   /** Makes the exception for a native error. {@code kind} is its {@code ErrorKind}. */
   static RuntimeException failure(int kind, String message) {
     return Events.refused(

@@ -27,6 +27,7 @@ final class NativeLibrary {
     if (!loaded) {
       unpackAndLoad();
       loaded = true;
+      Native.prepare();
     }
     Native.setLibraryPaths(
         Setting.DRIVER_PATH.text().orElse(null),
