@@ -25,14 +25,25 @@ final class Calls {
 
   /** Makes a call that waits for as long as it takes, unless it is interrupted. */
   static long make(Gpu gpu, Attempt attempt) {
-    long result = tryOnce(attempt, 0);
-    return result >= 0 ? result : overcome(new Waiter(gpu, Waiter.FOREVER), attempt, result);
+    return make(gpu, true, attempt);
   }
 
   /** Makes a call that an interrupt must not stop, such as a close. */
   static long insist(@Nullable Gpu gpu, Attempt attempt) {
-    long result = tryOnce(attempt, 0);
-    return result >= 0 ? result : overcome(Waiter.uninterruptible(gpu), attempt, result);
+    return make(gpu, false, attempt);
+  }
+
+  private static long make(@Nullable Gpu gpu, boolean interruptible, Attempt attempt) {
+    long first = tryOnce(attempt, 0);
+    if (first >= 0) {
+      return first;
+    }
+    try {
+      return overcome(new Waiter(gpu, Waiter.FOREVER, interruptible), attempt, first);
+    } catch (VirtualMachineError e) {
+      abandon(first);
+      throw e;
+    }
   }
 
   static long make(Waiter waiter, Attempt attempt) {
@@ -54,8 +65,8 @@ final class Calls {
 
   private static long overcome(Waiter waiter, Attempt attempt, long first) {
     long ticket = 0;
+    long result = first;
     try {
-      long result = first;
       for (; result < 0; result = tryOnce(attempt, ticket)) {
         if (result == BUSY) {
           waiter.giveWay();
@@ -71,10 +82,22 @@ final class Calls {
         }
       }
       return result;
+    } catch (VirtualMachineError e) {
+      abandon(result);
+      throw e;
     } finally {
       if (ticket != 0) {
         Native.cancelReservation(ticket);
       }
+    }
+  }
+
+  /** Ends an obstacle, if it has not ended. A reservation left behind would hold up every call. */
+  private static void abandon(long result) {
+    if (result < BUSY && (-result & 1) == 0) {
+      Native.endWait(handleIn(result));
+    } else if (result < BUSY) {
+      Native.cancelReservation(handleIn(result));
     }
   }
 

@@ -354,7 +354,12 @@ public final class Gpu implements AutoCloseable {
   }
 
   private GpuStream adopt(long stream, boolean closeable) {
-    return streams.add(stream, new GpuStream(this, stream, closeable));
+    try {
+      return streams.add(stream, new GpuStream(this, stream, closeable));
+    } catch (VirtualMachineError e) {
+      Native.closeStream(stream, 0);
+      throw e;
+    }
   }
 
   /** Returns {@link Backend#CUDA} or {@link Backend#SIMULATOR}, after closing too. */
@@ -445,9 +450,8 @@ public final class Gpu implements AutoCloseable {
     Loan.checkNotInside(this);
     closing.lock();
     try {
-      if (!closed) {
+      if (leak.isActive()) {
         closed = true;
-        leak.cancel();
         release();
       }
     } finally {
@@ -455,14 +459,23 @@ public final class Gpu implements AutoCloseable {
     }
   }
 
+  /** If the JVM runs out of heap half way, the next close or the reclaimer starts again. */
   private void release() {
     long work = Calls.insist(this, ticket -> Native.closeStreams(handle));
     try {
       Calls.insist(this, ticket -> Native.closeEntries(handle));
-    } finally {
-      Waiter.uninterruptible(this).await(work);
-      Waiter.uninterruptible(this).await(Native.finishClosing(handle));
+    } catch (RuntimeException e) {
+      finishClosing(work);
+      throw e;
     }
+    finishClosing(work);
+  }
+
+  private void finishClosing(long work) {
+    Waiter.uninterruptible(this).await(work);
+    long frees = Native.finishClosing(handle);
+    leak.cancel();
+    Waiter.uninterruptible(this).await(frees);
   }
 
   /** Closes without waiting. Native code frees each thing once its work is done. */

@@ -38,6 +38,7 @@ final class Reclaimer {
 
   private static void run() {
     long lastRound = System.nanoTime();
+    boolean missedOne = false;
     while (true) {
       try {
         if (QUEUE.remove(ROUND_MILLIS) instanceof Watch watch) {
@@ -45,6 +46,10 @@ final class Reclaimer {
         }
         if ((System.nanoTime() - lastRound) / 1_000_000 >= ROUND_MILLIS) {
           lastRound = System.nanoTime();
+          if (missedOne) {
+            reclaimUnreachable();
+            missedOne = false;
+          }
           ViewWatch.endThoseOfDeadThreads();
           if (!isNeeded()) {
             return;
@@ -52,6 +57,7 @@ final class Reclaimer {
         }
       } catch (InterruptedException | OutOfMemoryError e) {
         // Neither is a reason to leave native memory unwatched.
+        missedOne = true;
       }
     }
   }
@@ -61,12 +67,16 @@ final class Reclaimer {
     System.gc();
     RECLAIMING.lock();
     try {
-      reclaimAll(VIEWS, watch -> watch.refersTo(null));
-      reclaimAll(OWNERS, watch -> watch.refersTo(null));
+      reclaimUnreachable();
       ViewWatch.endThoseOfDeadThreads();
     } finally {
       RECLAIMING.unlock();
     }
+  }
+
+  private static void reclaimUnreachable() {
+    reclaimAll(VIEWS, watch -> watch.refersTo(null));
+    reclaimAll(OWNERS, watch -> watch.refersTo(null));
   }
 
   static void reclaimAll(Watches watches, Predicate<Watch> due) {

@@ -35,7 +35,7 @@ final class Waiter {
     this(gpu, timeoutNanos, true);
   }
 
-  private Waiter(@Nullable Gpu gpu, long timeoutNanos, boolean interruptible) {
+  Waiter(@Nullable Gpu gpu, long timeoutNanos, boolean interruptible) {
     this.gpu = gpu;
     this.timeoutNanos = timeoutNanos;
     this.interruptible = interruptible;

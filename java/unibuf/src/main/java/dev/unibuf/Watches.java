@@ -2,7 +2,7 @@ package dev.unibuf;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +32,14 @@ final class Watches {
   /**
    * A linked list behind a spin lock, which costs a third of a monitor. Nothing blocks under it.
    */
-  @SuppressWarnings({"serial", "UnusedVariable"})
-  static final class Lane extends AtomicInteger {
+  @SuppressWarnings("UnusedVariable")
+  static final class Lane {
+    private static final AtomicIntegerFieldUpdater<Lane> HELD =
+        AtomicIntegerFieldUpdater.newUpdater(Lane.class, "held");
+
+    /** Releasing is a call, and so falls back on a plain write where the stack has no room. */
+    private volatile int held;
+
     private @Nullable Watch first;
 
     // Keeps neighbouring lanes off this one's cache lines.
@@ -46,7 +52,11 @@ final class Watches {
         first.previous = watch;
       }
       first = watch;
-      setRelease(0);
+      try {
+        HELD.lazySet(this, 0);
+      } catch (StackOverflowError e) {
+        held = 0;
+      }
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -65,7 +75,11 @@ final class Watches {
       }
       watch.previous = null;
       watch.next = null;
-      setRelease(0);
+      try {
+        HELD.lazySet(this, 0);
+      } catch (StackOverflowError e) {
+        held = 0;
+      }
       return listed;
     }
 
@@ -73,14 +87,14 @@ final class Watches {
     boolean contains(Watch watch) {
       lock();
       boolean listed = watch.previous != null || first == watch;
-      setRelease(0);
+      held = 0;
       return listed;
     }
 
     private boolean isEmpty() {
       lock();
       boolean empty = first == null;
-      setRelease(0);
+      held = 0;
       return empty;
     }
 
@@ -93,12 +107,12 @@ final class Watches {
           }
         }
       } finally {
-        setRelease(0);
+        held = 0;
       }
     }
 
     private void lock() {
-      while (!compareAndSet(0, 1)) {
+      while (!HELD.compareAndSet(this, 0, 1)) {
         Waiter.offerCore();
       }
     }

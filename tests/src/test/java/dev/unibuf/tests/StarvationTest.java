@@ -1,0 +1,29 @@
+package dev.unibuf.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The JVM's own errors, thrown in the middle of a call. See {@link Starved}. */
+class StarvationTest {
+  private static final String SURVIVED = "survived [1-9]\\d* failures";
+
+  @Tag("slow")
+  @ParameterizedTest
+  @ValueSource(strings = {"revoke view refusal", "allocate download reduce", "lend future graph stream"})
+  void runningOutOfHeapInACallLeavesNothingHeldOrStuck(String calls) throws Exception {
+    ChildJvm jvm = Jvms.with("-Xmx8m", "-XX:+UseSerialGC", "-XX:-UseTLAB");
+
+    assertThat(jvm.run(Starved.class, ("heap " + calls).split(" ")).succeeded()).containsPattern(SURVIVED);
+  }
+
+  @Test
+  void runningOutOfStackLeavesNoLockHeldAndLosesNoRefusal() throws Exception {
+    ChildJvm jvm = Jvms.with("-Xss512k");
+
+    assertThat(jvm.run(Starved.class, "stack", "allocate", "refusal").succeeded()).containsPattern(SURVIVED);
+  }
+}
