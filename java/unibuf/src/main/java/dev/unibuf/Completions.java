@@ -1,13 +1,13 @@
 package dev.unibuf;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Iterator;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class Completions {
   private static final long IDLE_SPIN_NANOS = 100_000;
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
-  private static final Queue<Pending> ARRIVALS = new ConcurrentLinkedQueue<>();
+  private static final int MOST_PENDING = 65_536;
+  private static final Queue<Pending> PENDING = new ConcurrentLinkedQueue<>();
+  private static final AtomicInteger COUNT = new AtomicInteger();
 
   private static @Nullable Thread poller;
 
@@ -30,12 +32,23 @@ final class Completions {
 
   static CompletableFuture<Void> of(LongSupplier wait, Executor executor) {
     Objects.requireNonNull(executor, "executor");
+    if (COUNT.get() >= MOST_PENDING) {
+      throw new IllegalStateException(
+          "%d futures already wait for the GPU, the limit: join or cancel some, or share one."
+              .formatted(MOST_PENDING));
+    }
     CompletableFuture<Void> future = new CompletableFuture<>();
+    long handle = 0;
     try {
-      ARRIVALS.add(new Pending(wait.getAsLong(), future, executor));
+      handle = wait.getAsLong();
+      PENDING.add(new Pending(handle, future, executor));
     } catch (DeviceLostException fault) {
       return CompletableFuture.failedFuture(fault);
+    } catch (VirtualMachineError e) {
+      Native.endWait(handle);
+      throw e;
     }
+    COUNT.incrementAndGet();
     LockSupport.unpark(poller());
     return future;
   }
@@ -49,29 +62,26 @@ final class Completions {
   }
 
   private static synchronized boolean retire() {
-    if (ARRIVALS.isEmpty()) {
+    if (PENDING.isEmpty()) {
       poller = null;
     }
     return poller == null;
   }
 
   private static void run() {
-    List<Pending> pending = new ArrayList<>();
     long lastChange = System.nanoTime();
+    int known = 0;
     while (true) {
-      boolean changed = false;
-      for (Pending arrival = ARRIVALS.poll(); arrival != null; arrival = ARRIVALS.poll()) {
-        changed |= pending.add(arrival);
-      }
-      if (pending.removeIf(Completions::finish) || changed) {
+      if (finishSome() || known != COUNT.get()) {
         lastChange = System.nanoTime();
+        known = COUNT.get();
       }
       long quiet = System.nanoTime() - lastChange;
       // A callback on a direct executor may have set it, and parking would then return at once.
       boolean unused = Thread.interrupted();
-      if (quiet < (pending.isEmpty() ? IDLE_SPIN_NANOS : Waiter.SPIN_NANOS)) {
+      if (quiet < (PENDING.isEmpty() ? IDLE_SPIN_NANOS : Waiter.SPIN_NANOS)) {
         Waiter.offerCore();
-      } else if (!pending.isEmpty()) {
+      } else if (!PENDING.isEmpty()) {
         LockSupport.parkNanos(Waiter.sleepAfter(quiet));
       } else if (quiet < LINGER_NANOS) {
         LockSupport.parkNanos(LINGER_NANOS);
@@ -79,6 +89,25 @@ final class Completions {
         return;
       }
     }
+  }
+
+  /** Returns whether any wait has ended. */
+  private static boolean finishSome() {
+    boolean any = false;
+    try {
+      for (Iterator<Pending> all = PENDING.iterator(); all.hasNext(); ) {
+        Pending pending = all.next();
+        if (finish(pending)) {
+          all.remove();
+          COUNT.decrementAndGet();
+          Native.endWait(pending.handle);
+          any = true;
+        }
+      }
+    } catch (OutOfMemoryError e) {
+      // Were this thread to die, its futures would never complete. The next round tries again.
+    }
+    return any;
   }
 
   /** Returns whether the wait is over, or nobody wants it any more. */
@@ -92,7 +121,6 @@ final class Completions {
     } catch (RuntimeException fault) {
       completion = () -> future.completeExceptionally(fault);
     }
-    Native.endWait(pending.handle);
     try {
       pending.executor.execute(completion);
     } catch (RuntimeException | Error rejection) {

@@ -1,0 +1,81 @@
+package dev.unibuf.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.unibuf.GpuGraph;
+import dev.unibuf.GpuStream;
+import dev.unibuf.MappedMemory;
+import dev.unibuf.Simulator;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+/** The limits that {@code docs/guarantees.md} states: each is reached, refused past, and left. */
+class LimitTest extends GpuSuite {
+  @Test
+  void aLabelHasAtMost1024Characters() {
+    String longest = "é".repeat(1024);
+    String over = longest + "e";
+
+    assertThat(keep(gpu.allocateDevice(1, labelled(longest))).label()).isEqualTo(longest);
+    assertRefused(IllegalArgumentException.class, () -> gpu.allocateDevice(1, labelled(over)), "1024");
+    assertRefused(IllegalArgumentException.class, () -> gpu.newStream(over), "1024");
+    ByteBuffer direct = ByteBuffer.allocateDirect(1);
+    assertRefused(IllegalArgumentException.class, () -> gpu.register(direct, over), "1024");
+  }
+
+  @Test
+  void aGpuHasAtMost4096OpenStreams() {
+    simulate();
+    GpuStream last = stream;
+    for (int open = 1; open < 4096; open++) {
+      last = keep(gpu.newStream());
+    }
+
+    assertRefused(IllegalStateException.class, gpu::newStream, "4096");
+    last.close();
+    assertThat(newStream("in its place").isOpen()).isTrue();
+  }
+
+  @Test
+  void aGraphHoldsAtMost16384Operations() {
+    simulate();
+    MappedMemory x = mapped("x", 0);
+    Runnable steps =
+        () -> {
+          for (int step = 1; step <= 16_384; step++) {
+            stream.fillInts(x, step);
+          }
+          assertRefused(IllegalStateException.class, () -> stream.fillInts(x, -1), "16384");
+        };
+
+    try (GpuGraph graph = stream.record(steps)) {
+      stream.replay(graph);
+    }
+
+    assertThat(x.getInt(0)).isEqualTo(16_384);
+  }
+
+  @Test
+  void atMost65536FuturesWait() {
+    Simulator simulator = simulate();
+    MappedMemory x = mapped("x", 0);
+    List<CompletableFuture<Void>> futures = new ArrayList<>();
+    Runnable flood =
+        () -> {
+          while (futures.size() <= 65_536) {
+            futures.add(x.whenReadable(Runnable::run));
+          }
+        };
+
+    Simulator.Pause pause = keep(simulator.pause());
+    stream.fillInts(x, 1);
+    assertRefused(IllegalStateException.class, flood::run, "65536");
+    pause.close();
+
+    assertThat(futures).hasSize(65_536).allSatisfy(CompletableFuture::join);
+    assertThat(stream.completion()).succeedsWithin(PATIENCE);
+  }
+}
