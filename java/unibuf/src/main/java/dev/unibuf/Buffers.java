@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Buffers {
   private static final int REMEMBERED_REVOCATIONS = 16;
+  private static final int MOST_RANGES = 65_536;
   private static final int WORDS_PER_BUFFER = 4;
 
   /** Weak, or no allocation with a buffer could ever become unreachable. */
@@ -46,6 +47,7 @@ final class Buffers {
     try {
       long opened = Claims.open(span, Way.BUFFER);
       if (opened > 0) {
+        checkRoom(span, Claims.id(opened));
         // If this throws, the claim has no scope, and the next revocation simply ends it.
         Scope scope =
             scopes.computeIfAbsent(
@@ -59,6 +61,17 @@ final class Buffers {
       return opened;
     } finally {
       forgetIfEmpty();
+    }
+  }
+
+  /** Each range has a scope until it is revoked, whether or not its buffers are still wanted. */
+  private void checkRoom(HostSpan span, long claim) {
+    if (scopes.size() >= MOST_RANGES && !scopes.containsKey(claim)) {
+      Native.endClaim(allocation.handle, span.offset, span.size, claim);
+      throw new IllegalStateException(
+          ("asByteBuffer() cannot cover %s: that memory has buffers over %d other ranges, the limit."
+                  + " Take one buffer and slice it, or use views.")
+              .formatted(span, MOST_RANGES));
     }
   }
 

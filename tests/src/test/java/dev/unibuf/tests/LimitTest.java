@@ -2,6 +2,7 @@ package dev.unibuf.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.unibuf.Gpu;
 import dev.unibuf.GpuGraph;
 import dev.unibuf.GpuStream;
 import dev.unibuf.MappedMemory;
@@ -56,6 +57,31 @@ class LimitTest extends GpuSuite {
     }
 
     assertThat(x.getInt(0)).isEqualTo(16_384);
+  }
+
+  @Test
+  void anAllocationHasBuffersOverAtMost65536Ranges() throws Exception {
+    assertThat(new ChildJvm().run(BufferForEachByte.class).succeeded())
+        .containsPattern("refused at 65536: .*Take one buffer")
+        .contains("an earlier range still has 7");
+  }
+
+  /** It closes nothing, as revoking so many buffers takes seconds. */
+  static final class BufferForEachByte {
+    private BufferForEachByte() {}
+
+    public static void main(String[] arguments) {
+      MappedMemory x = Gpu.open().allocateMapped(1 << 20);
+      for (int at = 0; at < x.byteSize(); at++) {
+        try {
+          x.slice(at, 1).asByteBuffer().put((byte) at);
+        } catch (IllegalStateException e) {
+          System.out.println("refused at " + at + ": " + e.getMessage());
+          break;
+        }
+      }
+      System.out.println("an earlier range still has " + x.slice(7, 1).asByteBuffer().get());
+    }
   }
 
   @Test
