@@ -17,6 +17,7 @@ public final class GpuEvent implements AutoCloseable {
 
   static GpuEvent record(GpuStream stream) {
     Gpu gpu = stream.gpu;
+    Reclaimer.keepPace();
     Allocation entry = Allocation.own(gpu, Native.newEvent(gpu.handle()), 0, Kind.EVENT, null);
     try {
       new Operation(stream, "recordEvent").object(entry).run(Native::recordEvent);

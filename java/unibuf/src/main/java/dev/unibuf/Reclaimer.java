@@ -62,6 +62,16 @@ final class Reclaimer {
     }
   }
 
+  /**
+   * Reclaims more than the caller is about to add. Events need no closing and have no budget, so
+   * threads could otherwise forget them faster than one thread reclaims them.
+   */
+  static void keepPace() {
+    for (int i = 0; i < 2 && QUEUE.poll() instanceof Watch watch; i++) {
+      reclaim(watch);
+    }
+  }
+
   /** Has the garbage collector look for forgotten memory, and reclaims what it finds. */
   static void collect() {
     System.gc();

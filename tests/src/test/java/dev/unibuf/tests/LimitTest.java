@@ -11,6 +11,8 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The limits that {@code docs/guarantees.md} states: each is reached, refused past, and left. */
@@ -81,6 +83,37 @@ class LimitTest extends GpuSuite {
         }
       }
       System.out.println("an earlier range still has " + x.slice(7, 1).asByteBuffer().get());
+    }
+  }
+
+  @Tag("slow")
+  @Test
+  void eventsThatManyThreadsForgetDoNotPileUp() throws Exception {
+    ChildJvm jvm = Jvms.with("-Xmx24m", "-XX:+UseSerialGC", "-Xmn1m", "-XX:+ExitOnOutOfMemoryError");
+
+    assertThat(jvm.property("unibuf.backend", "simulator").run(ForgetEvents.class).succeeded())
+        .contains("forgot 1000000");
+  }
+
+  static final class ForgetEvents {
+    private static final int THREADS = 8;
+
+    private ForgetEvents() {}
+
+    public static void main(String[] arguments) {
+      try (Gpu gpu = Gpu.open()) {
+        List<CompletableFuture<Long>> counts = new ArrayList<>();
+        while (counts.size() < THREADS) {
+          counts.add(CompletableFuture.supplyAsync(() -> forget(gpu), task -> new Thread(task).start()));
+        }
+        System.out.println("forgot " + counts.stream().mapToLong(CompletableFuture::join).sum());
+      }
+    }
+
+    private static long forget(Gpu gpu) {
+      try (GpuStream own = gpu.newStream()) {
+        return Stream.generate(own::recordEvent).limit(1_000_000 / THREADS).mapToLong(e -> 1).sum();
+      }
     }
   }
 
