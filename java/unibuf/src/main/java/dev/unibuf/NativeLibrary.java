@@ -2,7 +2,6 @@ package dev.unibuf;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -35,10 +34,6 @@ final class NativeLibrary {
         Setting.NVRTC_PATH.text().orElse(null));
   }
 
-  /**
-   * Each load has a new folder that only this user can enter. So JVMs that start together do not
-   * collide, and each class loader gets a copy of its own, as the JVM demands.
-   */
   private static void unpackAndLoad() {
     String name = System.mapLibraryName("unibuf");
     String parent = Setting.TMPDIR.text().orElse(System.getProperty("java.io.tmpdir"));
@@ -50,16 +45,7 @@ final class NativeLibrary {
                     + " \"mvn -DskipTests package\".")
                 .formatted(platform()));
       }
-      Path folder = Files.createTempDirectory(Path.of(parent).toAbsolutePath(), "unibuf-");
-      Path file = folder.resolve(name);
-      try {
-        Files.copy(library, file);
-        System.load(file.toString());
-      } finally {
-        // Windows refuses to delete a loaded library, so failing to is no error.
-        file.toFile().delete();
-        folder.toFile().delete();
-      }
+      Unpacking.load(library, name, Path.of(parent));
     } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
       throw new GpuUnavailableException(
           ("cannot unpack and load unibuf's native library in %s: %s. Set %s (or %s) to a folder"

@@ -24,6 +24,7 @@ final class ChildJvm {
   private final Map<String, String> properties = new LinkedHashMap<>();
   private final Map<String, String> variables = new HashMap<>();
   private List<String> flags = flagsFor("ALL-UNNAMED");
+  private List<String> launcher = List.of();
 
   /** What the JVM printed, on either stream, and its exit status. */
   record Exit(int status, String output) {
@@ -57,6 +58,12 @@ final class ChildJvm {
     return this;
   }
 
+  /** Starts the JVM through a command, which gets the JVM's own as further arguments. */
+  ChildJvm launcher(List<String> command) {
+    launcher = command;
+    return this;
+  }
+
   /** Sets a system property. To unibuf, a blank one is unset. */
   ChildJvm property(String name, Object value) {
     properties.put(name, value.toString());
@@ -78,7 +85,7 @@ final class ChildJvm {
 
   /** Runs {@code java} with the flags and properties, and then these arguments. */
   Exit java(String... arguments) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>();
+    List<String> command = new ArrayList<>(launcher);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xcheck:jni", "-XX:TieredStopAtLevel=1"));
     command.addAll(flags);

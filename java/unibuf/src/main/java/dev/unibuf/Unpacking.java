@@ -1,0 +1,123 @@
+package dev.unibuf;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.ref.Reference;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * Writes a library to a file that no other user can change or replace, and loads it. Each load has
+ * a file of its own. So JVMs that start together do not collide, and each class loader gets a copy,
+ * as the JVM demands.
+ */
+final class Unpacking {
+  private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
+  private static final int WRITABLE_BY_OTHERS = 0b000_010_010;
+  private static final int STICKY = 1 << 9;
+  private static final int LONGEST_NAME = 255;
+
+  private Unpacking() {}
+
+  static void load(InputStream library, String name, Path place) throws IOException {
+    Path parent = place.toRealPath();
+    if (Files.isDirectory(DESCRIPTORS) && othersCanRenameIn(parent)) {
+      loadByDescriptor(library, name, parent);
+    } else {
+      loadFromPrivateFolder(library, name, parent);
+    }
+  }
+
+  private static boolean othersCanRenameIn(Path parent) throws IOException {
+    Object user = Files.getAttribute(DESCRIPTORS, "unix:uid");
+    for (Path folder = parent; folder != null; folder = folder.getParent()) {
+      Object owner = Files.getAttribute(folder, "unix:uid");
+      int mode = (Integer) Files.getAttribute(folder, "unix:mode");
+      boolean trusted = owner.equals(0) || owner.equals(user);
+      if (!trusted || ((mode & WRITABLE_BY_OTHERS) != 0 && (mode & STICKY) == 0)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static void loadFromPrivateFolder(InputStream library, String name, Path parent)
+      throws IOException {
+    Path folder = Files.createTempDirectory(parent, "unibuf-");
+    Path file = folder.resolve(name);
+    try {
+      Files.copy(library, file);
+      System.load(file.toString());
+    } finally {
+      // Windows refuses to delete a loaded library, so failing to is no error.
+      file.toFile().delete();
+      folder.toFile().delete();
+    }
+  }
+
+  /**
+   * Loads a file that no longer has a name to swap. The JDK follows a descriptor's link, "NAME
+   * (deleted)", if a file of that name exists. With the longest name that there is, none can.
+   */
+  private static void loadByDescriptor(InputStream library, String name, Path parent)
+      throws IOException {
+    String unique = name + "-" + UUID.randomUUID();
+    Path file = parent.resolve(unique + "-".repeat(LONGEST_NAME - unique.length()));
+    FileChannel channel =
+        FileChannel.open(
+            file,
+            Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    // A channel that an interrupted thread writes to closes itself.
+    boolean interrupted = Thread.interrupted();
+    try {
+      Files.delete(file);
+      library.transferTo(Channels.newOutputStream(channel));
+      System.load(descriptorOf(file.getFileName() + " (deleted)").toString());
+    } catch (IOException | RuntimeException | LinkageError e) {
+      channel.close();
+      throw e;
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+    keepOpen(channel);
+  }
+
+  private static Path descriptorOf(String target) throws IOException {
+    try (DirectoryStream<Path> descriptors = Files.newDirectoryStream(DESCRIPTORS)) {
+      for (Path descriptor : descriptors) {
+        if (leadsTo(descriptor, target)) {
+          return descriptor;
+        }
+      }
+    }
+    throw new IOException("other users may write to that folder, and the file was renamed");
+  }
+
+  private static boolean leadsTo(Path descriptor, String target) {
+    try {
+      return Files.readSymbolicLink(descriptor).endsWith(target);
+    } catch (IOException closedMeanwhile) {
+      return false;
+    }
+  }
+
+  /** The system's loader knows the library by this number for good, so nothing may reuse it. */
+  private static void keepOpen(FileChannel channel) {
+    Thread keeper = Daemons.newThread("unibuf-library", () -> Reference.reachabilityFence(channel));
+    try {
+      Runtime.getRuntime().addShutdownHook(keeper);
+    } catch (IllegalStateException exiting) {
+      // The process will not load much more.
+    }
+  }
+}
