@@ -58,6 +58,19 @@ public final class ModelRun {
     }
   }
 
+  /** Runs one program on a {@code Gpu} of its own, and returns how many operations it made. */
+  public static long runProgram(long seed) {
+    Program program = Program.of(seed);
+    try (Rig rig = new Rig(seed)) {
+      World world = new World(rig);
+      program.run(world);
+      Program.checkNothingLeaked(rig);
+      return world.tally.operations;
+    } catch (RuntimeException | AssertionError e) {
+      throw Shrinker.report(program, e);
+    }
+  }
+
   private static long number(String[] arguments, int index, long otherwise) {
     return index < arguments.length ? Long.parseLong(arguments[index]) : otherwise;
   }
