@@ -220,10 +220,15 @@ public final class BatchingServer implements AutoCloseable {
   }
 
   public static void main(String[] arguments) {
-    int requests = 1000;
+    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open()) {
+      run(gpu, 1000);
+    }
+  }
+
+  /** Sends a server requests from many threads, and checks its answers. */
+  public static void run(Gpu gpu, int requests) {
     float[] matrix = {1, 0, 0, 1, 1, 1};
-    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open();
-        BatchingServer server = new BatchingServer(gpu, matrix, 3, 2, 64)) {
+    try (BatchingServer server = new BatchingServer(gpu, matrix, 3, 2, 64)) {
       List<CompletableFuture<float[]>> answers =
           IntStream.range(0, requests)
               .parallel()

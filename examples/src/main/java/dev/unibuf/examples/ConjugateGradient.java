@@ -20,8 +20,14 @@ public final class ConjugateGradient {
   private ConjugateGradient() {}
 
   public static void main(String[] arguments) {
-    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open();
-        ManagedMemory a = gpu.allocateManaged(N * VECTOR_BYTES, Attach.HOST);
+    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open()) {
+      run(gpu);
+    }
+  }
+
+  /** Sets a system up, solves it and checks the solution. */
+  public static void run(Gpu gpu) {
+    try (ManagedMemory a = gpu.allocateManaged(N * VECTOR_BYTES, Attach.HOST);
         ManagedMemory b = gpu.allocateManaged(VECTOR_BYTES, Attach.HOST);
         ManagedMemory x = gpu.allocateManaged(VECTOR_BYTES, Attach.HOST)) {
       // A symmetric, positive definite matrix, and the b for which x[i] is sin(i).

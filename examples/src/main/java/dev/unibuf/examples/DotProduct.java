@@ -17,9 +17,14 @@ public final class DotProduct {
   public static void main(String[] arguments) {
     try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open()) {
       System.out.println("Backend: " + gpu.backend() + ", " + gpu.capabilities().name());
-      withRevokedBuffer(gpu);
-      withGuardedView(gpu);
+      run(gpu);
     }
+  }
+
+  /** Computes the product in both ways. */
+  public static void run(Gpu gpu) {
+    withRevokedBuffer(gpu);
+    withGuardedView(gpu);
   }
 
   private static void withRevokedBuffer(Gpu gpu) {

@@ -73,8 +73,14 @@ public final class Pipeline {
       throw new IllegalArgumentException("usage: Pipeline [compare [CHUNKS]]");
     }
     int chunks = arguments.length > 1 ? Integer.parseInt(arguments[1]) : compare ? 32 : 5;
-    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open();
-        FileChannel file = countingFile(chunks)) {
+    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open()) {
+      run(gpu, chunks, compare);
+    }
+  }
+
+  /** Digests a file of {@code chunks} and checks the result. Closing {@code gpu} releases all. */
+  public static void run(Gpu gpu, int chunks, boolean compare) throws IOException {
+    try (FileChannel file = countingFile(chunks)) {
       Pipeline pipeline = new Pipeline(gpu, file, chunks);
       pipeline.run(true);
       System.out.println("The digest of " + chunks + " chunks is right.");

@@ -33,8 +33,14 @@ public final class StreamPerThread {
   private StreamPerThread() {}
 
   public static void main(String[] arguments) {
-    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open();
-        GpuModule module = gpu.compile(SOURCE)) {
+    try (Gpu gpu = Gpu.builder().backend(Backend.AUTO).open()) {
+      run(gpu);
+    }
+  }
+
+  /** Runs the threads, each of which checks its own results. */
+  public static void run(Gpu gpu) {
+    try (GpuModule module = gpu.compile(SOURCE)) {
       Kernel add = module.kernel("add");
       if (gpu.backend() == Backend.SIMULATOR) {
         gpu.simulator().standIn(add, StreamPerThread::addInJava);
