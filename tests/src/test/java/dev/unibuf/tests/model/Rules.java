@@ -169,7 +169,9 @@ final class Rules {
 
   /** Returns true only if the host cannot have {@code part} before the pause ends. */
   boolean mustWait(Part part) {
-    return flights.stream().anyMatch(f -> f.inPause && f.solid && f.part.conflictsWith(part));
+    return flights.stream()
+        .filter(flight -> flight.inPause && flight.solid)
+        .anyMatch(f -> f.part.conflictsWith(part) || (limited && sees(f.lane, part.cell())));
   }
 
   /** Returns false only if the host can have {@code part} while the pause lasts. */
