@@ -84,9 +84,7 @@ fn work_follows_an_operation_that_another_thread_is_still_queuing() {
     let rig = Rig::full();
     let (x, y, gpu, b) = (rig.mapped(), rig.mapped(), rig.gpu, rig.b);
     let (sender, follower) = std::sync::mpsc::channel();
-    let probe = Arc::clone(&rig.probe);
     rig.probe.during_next_enqueue(move || {
-        assert!(!is_over(x.writers().unwrap()) && probe.signals.get() == 0);
         sender.send(thread::spawn(move || copy(b, x, y))).unwrap();
         eventually("the copy was accepted", || gpu.describe().unwrap().contains("hand-over: copy"));
         assert!(!is_ready(x, Read), "an idle stream says nothing of work that it has yet to get");
@@ -245,4 +243,15 @@ fn a_lone_use_takes_the_name_of_the_call_that_replaces_it() {
     fill(rig.a, x, 1).unwrap();
     rig.a.announce(x, Write, Ticket::none()).unwrap();
     rig.assert_describes("last hand-over: upload");
+}
+
+#[test]
+fn no_signal_is_added_to_a_queue_that_another_thread_is_adding_to() {
+    let rig = Rig::full();
+    let (x, probe, _pause) = (rig.mapped(), Arc::clone(&rig.probe), rig.pause(rig.a));
+    fill(rig.a, x, 1).unwrap();
+    rig.probe.during_next_enqueue(move || {
+        assert!(!is_over(x.writers().unwrap()) && probe.signals.get() == 0);
+    });
+    fill(rig.a, x, 2).unwrap();
 }
