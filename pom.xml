@@ -1,7 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0"
          xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
-         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd"
+         child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>dev.unibuf</groupId>
@@ -10,6 +11,26 @@
   <packaging>pom</packaging>
 
   <name>unibuf parent</name>
+
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
+    </license>
+  </licenses>
+
+  <!-- The owner passes these release.* properties to scripts/release: see docs/releasing.md. -->
+  <url>${release.url}</url>
+  <scm child.scm.url.inherit.append.path="false" child.scm.connection.inherit.append.path="false">
+    <url>${release.url}</url>
+    <connection>scm:git:${release.git}</connection>
+  </scm>
+  <developers>
+    <developer>
+      <name>${release.developer}</name>
+      <email>${release.email}</email>
+    </developer>
+  </developers>
 
   <modules>
     <module>java/unibuf</module>
@@ -24,6 +45,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.reporting.outputEncoding>UTF-8</project.reporting.outputEncoding>
+    <!-- The date of every entry in a jar, so that equal sources give equal bytes. -->
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <repository.root>${maven.multiModuleProjectDirectory}</repository.root>
 
     <!-- Earlier than usual, so that a plain `mvn test` also tests the jars and not class folders. -->
@@ -53,6 +76,27 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>${repository.root}</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>LICENSE</include>
+          <include>NOTICE</include>
+        </includes>
+      </resource>
+      <resource>
+        <directory>${project.basedir}</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>THIRD-PARTY-NOTICES</include>
+        </includes>
+      </resource>
+    </resources>
+
     <pluginManagement>
       <plugins>
         <plugin>
@@ -113,6 +157,12 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <!-- The consumers, which are builds of their own. -->
+                <include>gradle/src/**/*.java</include>
+                <include>examples/maven/src/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>${google-java-format.version}</version>
               </googleJavaFormat>
@@ -179,7 +229,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.unibuf -XepOpt:NullAway:JSpecifyMode=${nullaway.jspecify}</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.unibuf,com.example -XepOpt:NullAway:JSpecifyMode=${nullaway.jspecify}</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
@@ -203,6 +253,83 @@
       <id>benchmarks</id>
       <modules>
         <module>benchmarks</module>
+      </modules>
+    </profile>
+
+    <!-- Run by scripts/release. java/unibuf adds the cross-builds to it. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <!-- Apart, so that neither build's libraries end up in the other's jar. -->
+        <directory>${project.basedir}/target/dist</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <locale>en</locale>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <!-- A published POM has its properties filled in, and neither a parent nor a build. -->
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <!-- The last release that runs on Maven 3.8. -->
+            <version>1.8.0</version>
+            <configuration>
+              <flattenMode>ossrh</flattenMode>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Lets scripts/check-api fetch its tool. -->
+    <profile>
+      <id>japicmp</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp</artifactId>
+          <version>0.27.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+
+    <!-- Not by default, because it downloads Spark. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>examples/spark</module>
       </modules>
     </profile>
 

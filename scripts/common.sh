@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jdk_cache=${XDG_CACHE_HOME:-$HOME/.cache}/unibuf
+# shellcheck disable=SC2034 # The platforms of a release, for the scripts that source this.
+rust_targets=(x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu x86_64-pc-windows-gnu)
 
 die() {
   echo "${0##*/}: $*" >&2
@@ -74,4 +76,10 @@ find_jdk() {
     fi
   done
   return 1
+}
+
+# Sets $scratch to a new folder that is deleted when the script ends.
+make_scratch() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
 }

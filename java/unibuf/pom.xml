@@ -143,6 +143,37 @@
     </profile>
 
     <profile>
+      <id>release</id>
+      <properties>
+        <!-- This machine's library is cross-built too, for the older glibc. -->
+        <cargo.skip>true</cargo.skip>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>cross-build</id>
+                <phase>generate-resources</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${repository.root}/scripts/cross-build</executable>
+                  <arguments>
+                    <argument>${project.build.outputDirectory}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
       <id>lint</id>
       <properties>
         <cargo.skip>true</cargo.skip>
