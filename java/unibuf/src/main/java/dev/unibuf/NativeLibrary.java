@@ -41,15 +41,17 @@ final class NativeLibrary {
         NativeLibrary.class.getResourceAsStream("native/" + platform() + "/" + name)) {
       if (library == null) {
         throw new GpuUnavailableException(
-            ("this unibuf jar has no native library for %s. Build the jar on this platform with"
-                    + " \"mvn -DskipTests package\".")
+            ("this unibuf jar has no native library for %s. Released jars have linux-x86_64,"
+                    + " linux-aarch64 and windows-x86_64, and others only the platform that built"
+                    + " them. Build the jar on this platform with \"mvn -DskipTests package\".")
                 .formatted(platform()));
       }
       Unpacking.load(library, name, Path.of(parent));
     } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
       throw new GpuUnavailableException(
           ("cannot unpack and load unibuf's native library in %s: %s. Set %s (or %s) to a folder"
-                  + " that exists, is writable and is not mounted noexec.")
+                  + " that exists, is writable and is not mounted noexec. On Linux, a released jar"
+                  + " also needs glibc 2.17 or later, not musl.")
               .formatted(parent, e, Setting.TMPDIR.property(), Setting.TMPDIR.variable()));
     } catch (IllegalCallerException e) {
       throw new GpuUnavailableException(

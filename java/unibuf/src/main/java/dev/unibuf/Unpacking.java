@@ -1,5 +1,6 @@
 package dev.unibuf;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.Reference;
@@ -12,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Writes a library to a file that no other user can change or replace, and loads it. Each load has
@@ -19,6 +21,7 @@ import java.util.UUID;
  * as the JVM demands.
  */
 final class Unpacking {
+  private static final String FOLDER_PREFIX = "unibuf-";
   private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
   private static final int WRITABLE_BY_OTHERS = 0b000_010_010;
   private static final int STICKY = 1 << 9;
@@ -50,7 +53,10 @@ final class Unpacking {
 
   private static void loadFromPrivateFolder(InputStream library, String name, Path parent)
       throws IOException {
-    Path folder = Files.createTempDirectory(parent, "unibuf-");
+    Path folder = Files.createTempDirectory(parent, FOLDER_PREFIX);
+    if (NativeLibrary.platform().startsWith("windows")) {
+      deleteEarlierCopies(parent, name);
+    }
     Path file = folder.resolve(name);
     try {
       Files.copy(library, file);
@@ -59,6 +65,21 @@ final class Unpacking {
       // Windows refuses to delete a loaded library, so failing to is no error.
       file.toFile().delete();
       folder.toFile().delete();
+    }
+  }
+
+  /**
+   * Deletes what earlier JVMs could not. Windows protects the copies that are still loaded, and a
+   * recent one is spared because its JVM may be about to load it.
+   */
+  private static void deleteEarlierCopies(Path parent, String name) {
+    File[] folders =
+        parent.toFile().listFiles((unused, entry) -> entry.matches(FOLDER_PREFIX + "\\d+"));
+    long recent = System.currentTimeMillis() - TimeUnit.MINUTES.toMillis(10);
+    for (File folder : folders == null ? new File[0] : folders) {
+      if (folder.lastModified() < recent && new File(folder, name).delete()) {
+        folder.delete();
+      }
     }
   }
 

@@ -3,6 +3,7 @@ package dev.unibuf.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.unibuf.AccessConflictException;
 import dev.unibuf.Attach;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -37,6 +39,7 @@ class ChannelTest extends GpuSuite {
     StuckWrite(ByteBuffer buffer) throws IOException {
       keep(pipe.sink());
       keep(pipe.source());
+      assumeFalse(OS.WINDOWS.isCurrentOs(), "a pipe is a socket there, and takes the whole write");
       received = ByteBuffer.allocate(buffer.remaining()).order(ByteOrder.nativeOrder());
       write = Task.call(() -> pipe.sink().write(buffer));
       pipe.source().read(received.limit(1));
@@ -180,6 +183,9 @@ class ChannelTest extends GpuSuite {
 
   @Test
   void anAsynchronousChannelFillsASharedView(@TempDir Path folder) throws Exception {
+    assumeFalse(
+        OS.WINDOWS.isCurrentOs() && Runtime.version().feature() == 17,
+        "that JDK's channel refuses every revocable buffer");
     Path file = folder.resolve("values");
     Files.write(file, ByteBuffer.allocate(4).order(ByteOrder.nativeOrder()).putFloat(5).array());
     try (AsynchronousFileChannel channel = AsynchronousFileChannel.open(file);

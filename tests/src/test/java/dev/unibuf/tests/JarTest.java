@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnJre;
 import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -31,7 +32,9 @@ class JarTest extends GpuSuite {
         .contains(Runtime.version().toString(), "--enable-native-access", gpu.capabilities().name())
         .contains("\ndriver ", "\ncuBLAS ", "concurrentManagedAccess=")
         .contains(gpu.backend() == Backend.CUDA ? "285.0 on CUDA" : "285.0 on the SIMULATOR");
-    assertThat(folder).isEmptyDirectory();
+    if (!OS.WINDOWS.isCurrentOs()) { // There a later JVM deletes it: see PlatformTest.
+      assertThat(folder).isEmptyDirectory();
+    }
   }
 
   @Test
