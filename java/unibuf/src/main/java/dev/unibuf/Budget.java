@@ -15,12 +15,15 @@ final class Budget {
     long run(boolean patient);
   }
 
+  final long limit;
+
   private final Gpu gpu;
 
   /** Only the first in line polls, so that a thread which keeps allocating cannot starve it. */
   private final ReentrantLock line = new ReentrantLock(true);
 
-  Budget(Gpu gpu) {
+  Budget(Gpu gpu, long limit) {
+    this.limit = limit;
     this.gpu = gpu;
   }
 

@@ -52,15 +52,13 @@ public final class Gpu implements AutoCloseable {
   final Journal journal = new Journal();
   final Streams streams = new Streams();
   final AtomicInteger blockedThreads = new AtomicInteger();
-  final Budget pinnedBudget = new Budget(this);
-  final Budget deviceBudget = new Budget(this);
+  final Budget pinnedBudget;
+  final Budget deviceBudget;
 
   /** Transfers share it. One that finds no room for its staging takes it alone. */
   final ReadWriteLock transfers = new ReentrantReadWriteLock();
 
-  final long pinnedLimit;
-
-  private final Budget managedBudget = new Budget(this);
+  private final Budget managedBudget;
   private final ReentrantLock closing = new ReentrantLock();
   private final long handle;
   private final Backend backend;
@@ -75,7 +73,10 @@ public final class Gpu implements AutoCloseable {
     this.backend = backend;
     this.traces = traces;
     this.capabilities = new Capabilities(Native.capabilities(handle));
-    this.pinnedLimit = new MemoryStats(Native.stats(handle)).pinned().budgetBytes();
+    MemoryStats start = new MemoryStats(Native.stats(handle));
+    this.pinnedBudget = new Budget(this, start.pinned().budgetBytes());
+    this.managedBudget = new Budget(this, start.managed().budgetBytes());
+    this.deviceBudget = new Budget(this, start.device().budgetBytes());
     this.stream = adopt(Native.newStream(handle, "default"), false);
     this.leak = new Leak(this, handle, traceAllocation());
     leak.start(this);
@@ -229,7 +230,7 @@ public final class Gpu implements AutoCloseable {
     long memory =
         budget.take(
             // A size that the ledger will refuse does not stand in line first.
-            bytes > 0 ? options.waitNanos : 0,
+            bytes > 0 && bytes <= budget.limit ? options.waitNanos : 0,
             patient ->
                 Native.allocate(handle(), flags | (patient ? PATIENT : 0), bytes, options.label));
     return Allocation.own(this, memory, bytes, name, options.label);

@@ -59,7 +59,7 @@ final class Transfer {
     int cores = host.isDirect() ? 1 : Runtime.getRuntime().availableProcessors() / 2;
     int workers =
         (int) Math.max(1, Math.min(Math.min(cores, MOST_WORKERS), region.size / PIECE / 2));
-    long share = Long.highestOneBit(stream.gpu.pinnedLimit / BUDGET_SHARE / 2 / workers);
+    long share = Long.highestOneBit(stream.gpu.pinnedBudget.limit / BUDGET_SHARE / 2 / workers);
     piece = Math.min(region.size, Math.max(SMALLEST_PIECE, Math.min(PIECE, share)));
 
     int pieces = piece == region.size ? 1 : 2 * workers;

@@ -185,8 +185,10 @@ class BudgetTest extends GpuSuite {
     Task<MappedMemory> first = blocked(1, () -> gpu.allocateMapped(MIB, forADay));
 
     Task<MappedMemory> second = keep(Task.call(() -> gpu.allocateMapped(-1, forADay)));
+    Task<MappedMemory> third = keep(Task.call(() -> gpu.allocateMapped(2 * MIB, forADay)));
 
     assertRefused(IllegalArgumentException.class, second::join, "-1 bytes");
+    assertRefused(GpuOutOfMemoryException.class, third::join, "budget is 1 MiB");
     assertThat(first.isDone()).isFalse();
   }
 
