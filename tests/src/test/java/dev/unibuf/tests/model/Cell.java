@@ -15,7 +15,8 @@ final class Cell {
     MAPPED,
     REGISTERED,
     MANAGED,
-    DEVICE
+    DEVICE,
+    ARRAY
   }
 
   final Kind kind;
@@ -25,6 +26,8 @@ final class Cell {
 
   /** Closed memory gives no slices, so this one is kept for calls that come too late. */
   final Region earlySlice;
+
+  private final String label;
 
   boolean open = true;
   boolean readOnly;
@@ -38,9 +41,20 @@ final class Cell {
     this.kind = kind;
     this.owner = owner;
     this.real = real;
+    this.label = real.label();
     this.bytes = new int[(int) real.byteSize()];
     this.earlySlice = real.slice(0, bytes.length);
     Arrays.fill(bytes, zeroed ? 0 : UNKNOWN);
+  }
+
+  /** Stands for an array, which is no region: {@link BoxMoves} makes all of its calls. */
+  Cell(Gpu owner, String label, int size) {
+    this.kind = Kind.ARRAY;
+    this.owner = owner;
+    this.real = null;
+    this.label = label;
+    this.bytes = new int[size];
+    this.earlySlice = null;
   }
 
   Part whole() {
@@ -53,6 +67,6 @@ final class Cell {
 
   @Override
   public String toString() {
-    return real.label();
+    return label;
   }
 }

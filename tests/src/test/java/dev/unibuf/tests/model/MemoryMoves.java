@@ -200,6 +200,7 @@ final class MemoryMoves {
     Gpu gpu = world.rig.gpu;
     Set<Cell> alive = new HashSet<>();
     world.cells.forEach(alive::add);
+    world.arrays.forEach(array -> alive.add(array.cell()));
     alive.removeIf(cell -> !cell.open);
     world.rules.holds.forEach(hold -> alive.add(hold.part.cell()));
     alive.removeIf(cell -> cell.owner != gpu);
@@ -208,7 +209,7 @@ final class MemoryMoves {
           MemoryStats stats = gpu.stats();
           checkCount(alive, stats.pinned(), Set.of(Cell.Kind.MAPPED, Cell.Kind.REGISTERED));
           checkCount(alive, stats.managed(), Set.of(Cell.Kind.MANAGED));
-          checkCount(alive, stats.device(), Set.of(Cell.Kind.DEVICE));
+          checkCount(alive, stats.device(), Set.of(Cell.Kind.DEVICE, Cell.Kind.ARRAY));
           String description = gpu.describe();
           for (Cell cell : alive) {
             boolean listed = description.contains("\"" + cell + "\"");
@@ -222,6 +223,9 @@ final class MemoryMoves {
     List<Cell> counted = alive.stream().filter(cell -> kinds.contains(cell.kind)).toList();
     long bytes = counted.stream().mapToLong(cell -> cell.bytes.length).sum();
     Mismatch.unlessEqual((long) counted.size(), usage.allocations(), "the count of", kinds);
-    Mismatch.unlessEqual(bytes, usage.requestedBytes(), "the requested size of", kinds);
+    // An array counts with its padding, which only the driver knows.
+    if (counted.stream().noneMatch(cell -> cell.kind == Cell.Kind.ARRAY)) {
+      Mismatch.unlessEqual(bytes, usage.requestedBytes(), "the requested size of", kinds);
+    }
   }
 }

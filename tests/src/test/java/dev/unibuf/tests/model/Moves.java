@@ -28,6 +28,8 @@ final class Moves {
     add(180, queued(WorkMoves::copy));
     add(120, queued(WorkMoves::fill));
     add(100, queued(WorkMoves::launch));
+    add(8, BoxMoves::allocateOrClose);
+    add(90, queued(BoxMoves::copy));
     add(60, WorkMoves::upload);
     add(60, WorkMoves::download);
     add(1, WorkMoves::closeModule);

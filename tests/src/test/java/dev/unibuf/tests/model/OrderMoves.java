@@ -68,6 +68,7 @@ final class OrderMoves {
             world.rules.close(cell);
           }
         });
+    world.arrays.forEach(array -> array.cell().open &= array.cell().owner != gpu);
     world.lanes.forEach(lane -> lane.open &= lane.owner != gpu);
     world.events.forEach(event -> event.open &= event.owner != gpu);
     world.graphs.forEach(graph -> graph.open &= graph.owner != gpu);

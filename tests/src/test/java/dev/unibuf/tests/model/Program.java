@@ -47,6 +47,7 @@ record Program(long seed, List<Integer> steps) {
   private static void finish(World world) {
     world.holds(hold -> hold.view != null).forEach(hold -> HostMoves.close(world, hold));
     world.cells.forEach(cell -> readAndClose(world, cell));
+    world.arrays.forEach(array -> BoxMoves.close(world, array));
     world.graphs.forEach(graph -> GraphMoves.close(world, graph));
     world.events.forEach(event -> OrderMoves.close(world, event));
     world.lanes.forEach(lane -> OrderMoves.closeStream(world, lane));

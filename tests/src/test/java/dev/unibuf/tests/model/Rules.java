@@ -76,6 +76,7 @@ final class Rules {
     List<Hold> loans = parts.stream().map(part -> new Hold(Hold.Kind.LOAN, part)).toList();
     holds.addAll(loans);
     lent.add(lane);
+    parts.forEach(part -> flights.add(new Flight(lane, part, paused, false)));
     return loans;
   }
 

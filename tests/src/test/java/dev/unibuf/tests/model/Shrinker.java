@@ -32,6 +32,7 @@ final class Shrinker {
   }
 
   static AssertionError report(Program failing, Throwable first) {
+    System.err.printf("shrinking program %s, which failed: %s%n", failing, first);
     Program shortest = shrink(failing, program -> failure(program) != null);
     AssertionError again = failure(shortest);
     String calls = again == null ? "It did not fail again." : again.getMessage();

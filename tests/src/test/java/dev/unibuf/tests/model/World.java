@@ -29,6 +29,7 @@ final class World {
   final Rules rules;
   final Tally tally = new Tally();
   final Pool<Cell> cells = new Pool<>(8);
+  final Pool<BoxMoves.Array> arrays = new Pool<>(2);
   final Pool<Lane> lanes = new Pool<>(4);
   final Pool<OrderMoves.Event> events = new Pool<>(3);
   final Pool<GraphMoves.Graph> graphs = new Pool<>(3);
