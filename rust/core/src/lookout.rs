@@ -62,12 +62,11 @@ impl Lookout {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::AtomicU64;
-    use std::sync::atomic::Ordering::Relaxed;
-
     use super::*;
     use crate::backend::{Event, Work};
     use crate::error;
+    use crate::sync::atomic::AtomicU64;
+    use crate::sync::atomic::Ordering::Relaxed;
 
     /// A queue that the driver never finds idle.
     #[derive(Default)]
