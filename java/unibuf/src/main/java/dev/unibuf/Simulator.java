@@ -114,7 +114,9 @@ public final class Simulator {
     Native.failCall(gpu.handle(), Native.code(call, "call"), after);
   }
 
-  /** Returns whether a failure asked for with {@link #fail} or {@link #faultWork} has yet to come. */
+  /**
+   * Returns whether a failure asked for with {@link #fail} or {@link #faultWork} has yet to come.
+   */
   public boolean isFailurePending() {
     return Native.isFailurePending(gpu.handle());
   }

@@ -106,7 +106,9 @@ class ExampleFaultTest extends GpuSuite {
           // The example's checked result did not depend on that work.
           failure = catchThrowable(user.stream()::synchronize);
         }
-        assertThat(failure).isInstanceOf(DeviceLostException.class).hasMessageContaining("injected");
+        assertThat(failure)
+            .isInstanceOf(DeviceLostException.class)
+            .hasMessageContaining("injected");
         lost++;
         if (example.closesAllThatItOpens()) {
           assertThat(user.unclosed()).isEmpty();

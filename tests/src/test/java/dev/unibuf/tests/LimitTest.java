@@ -23,7 +23,8 @@ class LimitTest extends GpuSuite {
     String over = longest + "e";
 
     assertThat(keep(gpu.allocateDevice(1, labelled(longest))).label()).isEqualTo(longest);
-    assertRefused(IllegalArgumentException.class, () -> gpu.allocateDevice(1, labelled(over)), "1024");
+    assertRefused(
+        IllegalArgumentException.class, () -> gpu.allocateDevice(1, labelled(over)), "1024");
     assertRefused(IllegalArgumentException.class, () -> gpu.newStream(over), "1024");
     ByteBuffer direct = ByteBuffer.allocateDirect(1);
     assertRefused(IllegalArgumentException.class, () -> gpu.register(direct, over), "1024");
@@ -89,7 +90,8 @@ class LimitTest extends GpuSuite {
   @Tag("slow")
   @Test
   void eventsThatManyThreadsForgetDoNotPileUp() throws Exception {
-    ChildJvm jvm = Jvms.with("-Xmx24m", "-XX:+UseSerialGC", "-Xmn1m", "-XX:+ExitOnOutOfMemoryError");
+    ChildJvm jvm =
+        Jvms.with("-Xmx24m", "-XX:+UseSerialGC", "-Xmn1m", "-XX:+ExitOnOutOfMemoryError");
 
     assertThat(jvm.property("unibuf.backend", "simulator").run(ForgetEvents.class).succeeded())
         .contains("forgot 1000000");
@@ -104,7 +106,8 @@ class LimitTest extends GpuSuite {
       try (Gpu gpu = Gpu.open()) {
         List<CompletableFuture<Long>> counts = new ArrayList<>();
         while (counts.size() < THREADS) {
-          counts.add(CompletableFuture.supplyAsync(() -> forget(gpu), task -> new Thread(task).start()));
+          counts.add(
+              CompletableFuture.supplyAsync(() -> forget(gpu), task -> new Thread(task).start()));
         }
         System.out.println("forgot " + counts.stream().mapToLong(CompletableFuture::join).sum());
       }

@@ -21,7 +21,15 @@ record Mounts(String setUp, Path folder, String value) {
 
   private List<String> shell(String script) {
     return List.of(
-        "unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", folder.toString(), value);
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        folder.toString(),
+        value);
   }
 
   private boolean arePermitted() throws InterruptedException {

@@ -58,7 +58,9 @@ class RaceTest extends GpuSuite {
     try (Storm storm = new Storm(gpu)) {
       for (int round = 0; round < rounds; round++) {
         int first = round * THREADS;
-        race(threads, IntStream.range(0, THREADS).mapToObj(i -> steps(storm, first + i, 250)).toList());
+        race(
+            threads,
+            IntStream.range(0, THREADS).mapToObj(i -> steps(storm, first + i, 250)).toList());
       }
       assertThat(storm.reads.sum()).isPositive();
       assertThat(storm.refusals.sum()).isPositive();
@@ -96,7 +98,9 @@ class RaceTest extends GpuSuite {
             storm.buffers().forEach(GpuSuite::assertRevoked);
           };
 
-      race(factory, List.of(closer, doomed::close, steps(storm, round, 60), steps(storm, ~round, 60)));
+      race(
+          factory,
+          List.of(closer, doomed::close, steps(storm, round, 60), steps(storm, ~round, 60)));
 
       storm.buffers().forEach(GpuSuite::assertRevoked);
     }

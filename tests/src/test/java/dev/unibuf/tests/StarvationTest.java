@@ -13,17 +13,20 @@ class StarvationTest {
 
   @Tag("slow")
   @ParameterizedTest
-  @ValueSource(strings = {"revoke view refusal", "allocate download reduce", "lend future graph stream"})
+  @ValueSource(
+      strings = {"revoke view refusal", "allocate download reduce", "lend future graph stream"})
   void runningOutOfHeapInACallLeavesNothingHeldOrStuck(String calls) throws Exception {
     ChildJvm jvm = Jvms.with("-Xmx8m", "-XX:+UseSerialGC", "-XX:-UseTLAB");
 
-    assertThat(jvm.run(Starved.class, ("heap " + calls).split(" ")).succeeded()).containsPattern(SURVIVED);
+    assertThat(jvm.run(Starved.class, ("heap " + calls).split(" ")).succeeded())
+        .containsPattern(SURVIVED);
   }
 
   @Test
   void runningOutOfStackLeavesNoLockHeldAndLosesNoRefusal() throws Exception {
     ChildJvm jvm = Jvms.with("-Xss512k");
 
-    assertThat(jvm.run(Starved.class, "stack", "allocate", "refusal").succeeded()).containsPattern(SURVIVED);
+    assertThat(jvm.run(Starved.class, "stack", "allocate", "refusal").succeeded())
+        .containsPattern(SURVIVED);
   }
 }

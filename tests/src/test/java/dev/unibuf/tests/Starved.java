@@ -148,7 +148,8 @@ final class Starved {
     if (acceptedWrongly) {
       throw new AssertionError("a refusal was lost");
     }
-    await(() -> gpu.unclosed().stream().noneMatch(it -> it.matches(".*view(?!.*reclaimed).*")), gpu);
+    await(
+        () -> gpu.unclosed().stream().noneMatch(it -> it.matches(".*view(?!.*reclaimed).*")), gpu);
     stream.fillInts(x, 7);
     stream.completion().get();
     try (MappedMemory y = gpu.allocateMapped(8)) {

@@ -187,10 +187,7 @@ final class Storm implements AutoCloseable {
 
   /** Returns the latest buffer of each slot that has had one. */
   List<ByteBuffer> buffers() {
-    return IntStream.range(0, SLOTS)
-        .mapToObj(buffers::get)
-        .filter(Objects::nonNull)
-        .toList();
+    return IntStream.range(0, SLOTS).mapToObj(buffers::get).filter(Objects::nonNull).toList();
   }
 
   @Override

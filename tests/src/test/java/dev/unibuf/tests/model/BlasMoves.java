@@ -197,8 +197,19 @@ final class BlasMoves {
           Blas blas = byRows ? plain.rowMajor() : plain;
           if (single) {
             blas.sgemm(
-                ta, tb, m, columns, k, (float) alpha, a.real(), a.step(), b.real(), b.step(),
-                (float) beta, c.real(), c.step());
+                ta,
+                tb,
+                m,
+                columns,
+                k,
+                (float) alpha,
+                a.real(),
+                a.step(),
+                b.real(),
+                b.step(),
+                (float) beta,
+                c.real(),
+                c.step());
           } else {
             blas.dgemm(
                 ta, tb, m, columns, k, alpha, a.real(), a.step(), b.real(), b.step(), beta,

@@ -96,7 +96,8 @@ final class BoxMoves {
     int y = world.random.nextInt(side - height + 1);
     Part whole = new Part(array.cell, level * SIDE * SIDE, side * side, true);
     Box box = array.levels.get(level).slice(x, y, 0, Extent.of(width, height));
-    return new End(whole, places(whole.offset() + y * side + x, side, width, height), true, () -> box);
+    return new End(
+        whole, places(whole.offset() + y * side + x, side, width, height), true, () -> box);
   }
 
   private static End inRegion(World world, Lane lane, int width, int height) {

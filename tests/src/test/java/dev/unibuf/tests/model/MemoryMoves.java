@@ -58,7 +58,8 @@ final class MemoryMoves {
           }
         };
     String whose = gpu == world.rig.gpu ? "own" : "neighbour";
-    world.call(verdict, call, "allocate", whose, size, kind == Cell.Kind.MANAGED ? to : "-", options);
+    world.call(
+        verdict, call, "allocate", whose, size, kind == Cell.Kind.MANAGED ? to : "-", options);
   }
 
   private static AllocationOptions options(String label, boolean zeroed, boolean combined) {

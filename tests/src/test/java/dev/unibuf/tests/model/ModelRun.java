@@ -37,7 +37,8 @@ public final class ModelRun {
       System.out.println("the program passes");
       return;
     }
-    if (arguments.length > 3 || !List.of(arguments).stream().allMatch(a -> a.matches("\\d{1,15}"))) {
+    if (arguments.length > 3
+        || !List.of(arguments).stream().allMatch(a -> a.matches("\\d{1,15}"))) {
       System.err.println(USAGE);
       System.exit(2);
     }

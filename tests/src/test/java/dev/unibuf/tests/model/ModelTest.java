@@ -17,7 +17,15 @@ class ModelTest {
         .contains("allocate", "register", "attach", "prefetch", "advise", "trim", "stats")
         .contains("asByteBuffer", "view", "shared view", "tried view", "scalar", "whenReadable")
         .contains("copy", "fill", "launch", "upload", "download", "sgemm", "checked product")
-        .contains("allocateArray", "copyBox", "record", "replay", "lend", "foreign fill", "waitFor", "completion")
+        .contains(
+            "allocateArray",
+            "copyBox",
+            "record",
+            "replay",
+            "lend",
+            "foreign fill",
+            "waitFor",
+            "completion")
         .contains("Memory.close", "GpuStream.close", "Gpu.open");
   }
 

@@ -58,7 +58,8 @@ final class OrderMoves {
       return;
     }
     world.resume();
-    if (!world.call(new Verdict().when(!world.rules.lent.isEmpty(), CLOSED), gpu::close, "Gpu.close")) {
+    if (!world.call(
+        new Verdict().when(!world.rules.lent.isEmpty(), CLOSED), gpu::close, "Gpu.close")) {
       return;
     }
     world.neighbour = null;

@@ -22,7 +22,9 @@ final class Shrinker {
       for (int run = before / 2; run > 0; run /= 2) {
         for (int from = best.steps().size() - run; from >= 0; from -= run) {
           Program shorter = best.without(from, from + run);
-          if (System.nanoTime() - deadline < 0 && !shorter.steps().isEmpty() && fails.test(shorter)) {
+          if (System.nanoTime() - deadline < 0
+              && !shorter.steps().isEmpty()
+              && fails.test(shorter)) {
             best = shorter;
           }
         }

@@ -58,7 +58,8 @@ final class World {
   boolean call(Verdict verdict, Runnable call, String name, Object... arguments) {
     tally.operations++;
     if (transcript != null) {
-      String listed = Arrays.stream(arguments).map(String::valueOf).collect(Collectors.joining(", ", "(", ")"));
+      String listed =
+          Arrays.stream(arguments).map(String::valueOf).collect(Collectors.joining(", ", "(", ")"));
       transcript.add(name + listed + (verdict.isLegal() ? "" : ", expecting " + verdict));
     }
     try {
@@ -66,7 +67,8 @@ final class World {
     } catch (RuntimeException thrown) {
       Verdict.Breach breach = verdict.explain(thrown);
       if (breach == null) {
-        throw new Mismatch("%s threw %s, but must give %s".formatted(name, thrown, verdict), thrown);
+        throw new Mismatch(
+            "%s threw %s, but must give %s".formatted(name, thrown, verdict), thrown);
       }
       tally.count(breach.name());
       return false;
@@ -170,7 +172,8 @@ final class World {
   /** Returns memory of a {@code kind}, which most of the time is open and {@code apt}, or null. */
   Cell cell(Predicate<Cell> kind, Predicate<Cell> apt) {
     boolean reckless = reckless();
-    return cells.find(random, cell -> kind.test(cell) && (reckless || (cell.open && apt.test(cell))));
+    return cells.find(
+        random, cell -> kind.test(cell) && (reckless || (cell.open && apt.test(cell))));
   }
 
   /** Returns a part of about {@code bytes} that most of the time {@code lane} can use, or null. */
