@@ -12,7 +12,8 @@ use super::uses::Call;
 use crate::conflict::{Access, Holder};
 use crate::handles::{Guard, Handle, Table};
 use crate::stream::Stream;
-use crate::sync::atomic::Ordering::{Relaxed, Release};
+use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::timeline::Timeline;
 use crate::{DeviceAddress, EntryHandle, Outcome, Region, Result, StreamHandle, error};
 
 const LEND: Call = Call::Method("lend");
@@ -31,6 +32,14 @@ pub struct Loan {
 
 /// Names a [`Loan`].
 pub type LoanHandle = Handle<Loan>;
+
+/// Marks a lent stream's last operation, as the borrower may queue next and sets no mark. If that
+/// fails, a wait for the operation only lasts longer.
+pub(super) fn mark_if_lent(timeline: &Arc<Timeline>) {
+    if timeline.loans.load(Acquire) > 0 {
+        let _ = timeline.take_turn().map(|turn| turn.mark_last());
+    }
+}
 
 impl StreamHandle {
     /// Opens a loan, which the caller must end.
@@ -106,6 +115,9 @@ impl LoanHandle {
             .map(Guard::handle)
             .collect();
         locked.entries.into_iter().for_each(Guard::release_if_unclaimed);
+        drop(locked.limited);
+        drop(turn);
+        mark_if_lent(timeline);
         due
     }
 }

@@ -143,6 +143,8 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome
         handover.complete(stream, &point);
     }
     notice_housekeeping(&stream.gpu.housekeeping);
+    drop(turn);
+    super::loans::mark_if_lent(timeline);
     Ok(queued.map(|()| point)?)
 }
 

@@ -55,6 +55,24 @@ class LoanTest extends GpuSuite {
   }
 
   @Test
+  void aWaitForWorkQueuedDuringALoanDoesNotTakeInTheBorrowersLaterWork() {
+    Simulator simulator = simulate();
+    MappedMemory lent = mapped("lent", 1);
+    MappedMemory own = mapped("own", 0);
+    Gpu library = otherLibrary();
+    stream.lend(
+        List.of(Use.readWrite(lent)),
+        loan -> {
+          stream.fillFloats(own, 5);
+          keep(simulator.pause());
+          scale(library, loan, lent, 3);
+          try (HostView view = own.read(PATIENCE)) {
+            assertThat(view.floats().get(0)).isEqualTo(5);
+          }
+        });
+  }
+
+  @Test
   void foreignWorkIsInFlightEvenIfTheBorrowerThrows() {
     Simulator simulator = simulate();
     MappedMemory x = mapped("x", 1);
