@@ -133,6 +133,7 @@ final class Unpacking {
   }
 
   /** The system's loader knows the library by this number for good, so nothing may reuse it. */
+  @SuppressWarnings("ReachabilityFenceUsage")
   private static void keepOpen(FileChannel channel) {
     Thread keeper = Daemons.newThread("unibuf-library", () -> Reference.reachabilityFence(channel));
     try {

@@ -123,6 +123,7 @@ final class Starved {
   }
 
   /** Tries the call at each depth on the way up. Returns how many more tries are allowed. */
+  @SuppressWarnings("InfiniteRecursion")
   private int descend(Runnable call) {
     int tries = DEEPEST_CALL;
     try {

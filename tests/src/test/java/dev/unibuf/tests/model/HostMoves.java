@@ -139,7 +139,7 @@ final class HostMoves {
 
   private static void write(World world, Hold hold) {
     ByteBuffer values = world.anyBytes(hold.part.size());
-    world.call(new Verdict(), () -> hold.bytes.put(0, values.array()), "put", hold);
+    world.call(new Verdict(), () -> hold.bytes.put(0, values, 0, values.capacity()), "put", hold);
     hold.part.store(values);
   }
 

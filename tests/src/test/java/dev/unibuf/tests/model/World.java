@@ -203,8 +203,9 @@ final class World {
 
   /** Returns noise, or small whole numbers that BLAS computes with exactly. */
   ByteBuffer anyBytes(int size) {
-    ByteBuffer bytes = newBytes(size);
-    random.nextBytes(bytes.array());
+    byte[] noise = new byte[size];
+    random.nextBytes(noise);
+    ByteBuffer bytes = newBytes(size).put(0, noise);
     return oneIn(2) ? bytes : Numbers.FLOAT.fill(bytes, random);
   }
 
