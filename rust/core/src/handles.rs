@@ -8,7 +8,7 @@ use once_cell::race::OnceBox;
 
 use crate::lanes::{self, LANES, Padded};
 use crate::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use crate::sync::{Mutex, MutexGuard, lock_eagerly};
+use crate::sync::{Mutex, MutexGuard};
 use crate::{Result, refuse};
 
 const CHUNK: usize = 256;
@@ -136,7 +136,7 @@ impl<T> Table<T> {
 
     #[inline(always)]
     fn lock_slot(&self, index: usize) -> Option<Guard<'_, T>> {
-        let slot = lock_eagerly(&self.chunks.get(index / CHUNK)?.get()?[index % CHUNK]);
+        let slot = self.chunks.get(index / CHUNK)?.get()?[index % CHUNK].lock();
         slot.value.as_ref()?;
         Some(Guard { table: self, handle: Handle::new(index, slot.generation), slot })
     }
