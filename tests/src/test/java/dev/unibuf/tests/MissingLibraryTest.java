@@ -74,6 +74,7 @@ class MissingLibraryTest extends GpuSuite {
     assumeFalse(OS.WINDOWS.isCurrentOs(), "the stand-in driver needs POSIX");
     Path source =
         Path.of(System.getProperty("unibuf.test.root"), "rust/cuda/tests/data/stand_in_driver.c");
+    assumeTrue(Files.exists(source), "the stand-in driver's source is not here");
     Path driver = empty.resolve(definition);
     ProcessBuilder compiler =
         new ProcessBuilder(
