@@ -15,9 +15,9 @@ pub(crate) struct Managed {
     state: Attachment<Arc<Stream>>,
     /// What the memory returns to when its stream is closed.
     pub allocated_global: bool,
-    /// What the driver was last told. On a limited card, memory that became global by being
+    /// What the driver was last told. Memory that became global by being
     /// allocated or by its stream's closing is attached only just before the GPU next uses it:
-    /// neither of those calls may disturb a view by giving the card work.
+    /// on a limited card, neither of those calls may disturb a view by giving the card work.
     pub told: Visibility,
     /// Whether the GPU may see the block once the work queued, or being queued, has run.
     pub may_be_visible: bool,

@@ -12,7 +12,7 @@ use crate::conflict::{Access, Touch, Verdict};
 use crate::limits::QUEUED_WORK;
 use crate::stream::Stream;
 use crate::sync::atomic::Ordering::Release;
-use crate::timeline::Timeline;
+use crate::timeline::{Timeline, Turn};
 use crate::wait::{Point, Points, Wait};
 use crate::{Bytes, Outcome, Region, Result, refuse};
 
@@ -131,14 +131,20 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome
     if let Effect::Lend(loan) = job.effect {
         loan.open(&mut locked, &job.operands);
     }
+    let used = locked.entries.iter().filter(|_| job.touches_contents());
+    let owed: Vec<_> =
+        used.filter_map(|entry| Some((entry.handle(), overdue_attach(entry)?))).collect();
     let handover = job.attaches().map(|to| Handover::begin(&mut locked.entries[0], to));
     drop(locked);
 
-    let queued = turn.follow(earlier).and_then(|()| match &job.effect {
-        Effect::Run(work) => turn.enqueue(work),
-        Effect::Record(event) => turn.record(&**event),
-        Effect::Announce | Effect::Lend(_) | Effect::Follow => Ok(()),
-    });
+    let queued =
+        turn.follow(earlier).and_then(|()| catch_up(&turn, &owed)).and_then(|()| {
+            match &job.effect {
+                Effect::Run(work) => turn.enqueue(work),
+                Effect::Record(event) => turn.record(&**event),
+                Effect::Announce | Effect::Lend(_) | Effect::Follow => Ok(()),
+            }
+        });
     if let (Ok(()), Some(handover)) = (&queued, handover) {
         handover.complete(stream, &point);
     }
@@ -225,10 +231,29 @@ fn preparation(entry: &EntryGuard) -> Option<Work> {
         let target = entry.device_address();
         return Some(Work::Fill { target, size: entry.size, pattern: Pattern::Byte(0) });
     }
-    let managed = entry.managed.as_ref().filter(|_| entry.gpu().card.limited.is_some())?;
-    let to = Visibility::Global;
+    overdue_attach(entry).filter(|_| entry.gpu().card.limited.is_some())
+}
+
+/// The attach for memory that is global in the ledger, and may not be so for the driver.
+fn overdue_attach(entry: &EntryGuard) -> Option<Work> {
+    let (managed, to) = (entry.managed.as_ref()?, Visibility::Global);
     (managed.state().visibility() == to && managed.told != to)
         .then(|| Work::Attach { memory: entry.device_address(), to })
+}
+
+/// Queues the attaches that a full card is owed. They restrict nothing there, and so need no
+/// ordering, but `compute-sanitizer` holds a kernel to what the driver was last told.
+fn catch_up(turn: &Turn<'_>, owed: &[(EntryHandle, Work)]) -> Result<()> {
+    for (memory, attach) in owed {
+        turn.enqueue(attach)?;
+        // Only now, or work on other bytes could get to the driver first.
+        if let Some(managed) =
+            ENTRIES.lock(*memory).as_mut().and_then(|entry| entry.managed.as_mut())
+        {
+            managed.told = Visibility::Global;
+        }
+    }
+    Ok(())
 }
 
 /// Queues what the job's reserved operands are owed. It goes on a stream of its own, or work on

@@ -3,7 +3,6 @@ package dev.unibuf;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.ref.Reference;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
@@ -11,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -133,9 +133,8 @@ final class Unpacking {
   }
 
   /** The system's loader knows the library by this number for good, so nothing may reuse it. */
-  @SuppressWarnings("ReachabilityFenceUsage")
   private static void keepOpen(FileChannel channel) {
-    Thread keeper = Daemons.newThread("unibuf-library", () -> Reference.reachabilityFence(channel));
+    Thread keeper = Daemons.newThread("unibuf-library", () -> Objects.requireNonNull(channel));
     try {
       Runtime.getRuntime().addShutdownHook(keeper);
     } catch (IllegalStateException exiting) {
