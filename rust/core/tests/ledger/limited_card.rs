@@ -84,14 +84,18 @@ fn allocating_gives_the_card_no_work_under_a_global_view() {
 }
 
 #[test]
-fn global_memory_is_attached_only_where_and_when_the_driver_needs_it() {
-    for (rig, enqueued) in [(Rig::limited(), 2), (Rig::full(), 1)] {
-        fill(rig.a, rig.managed(Global), 1).unwrap();
-        assert_eq!(rig.probe.enqueued.get(), enqueued);
+fn global_memory_is_attached_once_just_before_its_first_use() {
+    for rig in [Rig::limited(), Rig::full()] {
+        let global = rig.managed(Global);
+        assert_eq!(rig.probe.enqueued.get(), 0);
+        fill(rig.a, global, 1).unwrap();
+        assert_eq!(rig.probe.enqueued.get(), 2);
+        fill(rig.a, global, 2).unwrap();
+        assert_eq!(rig.probe.enqueued.get(), 3);
         let x = rig.managed(Global);
         attach(rig.a, x, Stream).unwrap();
         fill(rig.a, x, 1).unwrap();
-        assert_eq!(rig.probe.enqueued.get(), enqueued + 2);
+        assert_eq!(rig.probe.enqueued.get(), 5);
     }
 }
 

@@ -1,5 +1,6 @@
 package dev.unibuf.tests;
 
+import dev.unibuf.AccessConflictException;
 import dev.unibuf.Attach;
 import dev.unibuf.Backend;
 import dev.unibuf.Gpu;
@@ -46,7 +47,9 @@ final class EdgePrograms {
       if (gpu.backend() == Backend.SIMULATOR) {
         GpuStream held = gpu.newStream();
         gpu.simulator().pause(held);
-        held.fillInts(gpu.allocateMapped(4), 1);
+        while (!tryToFill(held, gpu)) {
+          Thread.onSpinWait();
+        }
       }
       System.out.println("leaving");
       switch (arguments[0]) {
@@ -54,6 +57,16 @@ final class EdgePrograms {
         case "halt" -> Runtime.getRuntime().halt(0);
         case "hook" -> Runtime.getRuntime().addShutdownHook(new Thread(gpu::close));
         default -> {}
+      }
+    }
+
+    /** On a limited card, any of the storm's views of global memory refuses the work. */
+    private static boolean tryToFill(GpuStream stream, Gpu gpu) {
+      try (var target = gpu.allocateMapped(4)) {
+        stream.fillInts(target, 1);
+        return true;
+      } catch (AccessConflictException refused) {
+        return false;
       }
     }
   }
