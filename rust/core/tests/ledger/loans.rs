@@ -112,3 +112,16 @@ fn a_wait_from_within_a_loan_ends_after_the_loan() {
     loan.end();
     assert!(is_over(wait));
 }
+
+#[test]
+fn a_wait_for_work_on_a_lent_stream_leaves_out_the_borrowers_later_work() {
+    let rig = Rig::full();
+    let (lent, own) = (rig.mapped(), rig.mapped());
+    let loan = lend(rig.a, lent, Write).unwrap();
+    fill(rig.a, own, 1).unwrap();
+    let pause = rig.pause(rig.a);
+    fill_as_borrower(&rig, loan, lent, 2);
+    assert_eq!(read(part(own, 0, 1)), [1]);
+    drop(pause);
+    loan.end();
+}
