@@ -1,7 +1,10 @@
 package dev.unibuf;
 
-/** A whole allocation that the host cannot reach. */
-abstract class AllocationSpan extends Span implements Memory {
+/**
+ * A whole allocation that the host cannot reach. It is public only because the compiler infers it
+ * for a mix of regions. Name {@link Memory} instead.
+ */
+public abstract class AllocationSpan extends Span implements Memory {
   AllocationSpan(Allocation allocation) {
     super(allocation, 0, allocation.size);
   }

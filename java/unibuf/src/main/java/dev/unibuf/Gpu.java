@@ -261,9 +261,9 @@ public final class Gpu implements AutoCloseable {
    *     in memory that this {@code Gpu} already guards
    * @throws IndexOutOfBoundsException if the bytes run past their allocation
    */
-  public ForeignMemory wrapMemory(long deviceAddress, long bytes) {
+  public WrappedMemory wrapMemory(long deviceAddress, long bytes) {
     long memory = Native.wrapMemory(handle(), deviceAddress, bytes);
-    return new ForeignMemory(Allocation.own(this, memory, bytes, Kind.FOREIGN, null));
+    return new WrappedMemory(Allocation.own(this, memory, bytes, Kind.FOREIGN, null));
   }
 
   /**
@@ -397,8 +397,8 @@ public final class Gpu implements AutoCloseable {
   }
 
   /**
-   * Names the memory, views, streams, modules and graphs that have not been closed, for a test to
-   * assert that there are none. The latest of those that were reclaimed as unreachable count too.
+   * Names all that has not been closed, events aside, for a test to assert that there are none. The
+   * latest of those that were reclaimed as unreachable count too.
    */
   public List<String> unclosed() {
     try {

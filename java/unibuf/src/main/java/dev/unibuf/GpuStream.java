@@ -111,7 +111,7 @@ public final class GpuStream implements AutoCloseable {
     fill(target, value, Short.BYTES);
   }
 
-  /** Repeats a {@code int} over a region, whose start and size must be multiples of 4. */
+  /** Repeats an {@code int} over a region, whose start and size must be multiples of 4. */
   public void fillInts(Region target, int value) {
     fill(target, value, Integer.BYTES);
   }

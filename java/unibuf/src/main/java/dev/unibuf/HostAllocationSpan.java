@@ -1,7 +1,10 @@
 package dev.unibuf;
 
-/** A whole allocation that the host can reach. */
-abstract class HostAllocationSpan extends HostSpan implements HostMemory {
+/**
+ * A whole allocation that the host can reach. It is public only because the compiler infers it for
+ * a mix of regions. Name {@link HostMemory} instead.
+ */
+public abstract class HostAllocationSpan extends HostSpan implements HostMemory {
   HostAllocationSpan(Allocation allocation) {
     super(allocation, 0, allocation.size);
   }

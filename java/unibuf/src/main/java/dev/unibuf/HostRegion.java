@@ -11,8 +11,8 @@ import java.util.concurrent.ForkJoinPool;
  * A region that the host can reach, through direct buffers in native byte order over the memory
  * itself.
  *
- * <p>Prefer the guarded views: {@link #read()} and {@link #write()}. They cost tens of nanoseconds,
- * and conflicting GPU work is refused while they are open.
+ * <p>Prefer the guarded views: {@link #read()} and {@link #write()}. They cost a few hundred
+ * nanoseconds, and conflicting GPU work is refused while they are open.
  *
  * <pre>{@code
  * try (HostView view = memory.write()) {

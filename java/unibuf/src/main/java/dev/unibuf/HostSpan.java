@@ -10,8 +10,11 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A span that the host can reach. */
-class HostSpan extends Span implements HostRegion {
+/**
+ * A span that the host can reach. It is public only because the compiler infers it for a mix of
+ * regions. Name {@link HostRegion} instead.
+ */
+public class HostSpan extends Span implements HostRegion {
   HostSpan(Allocation allocation, long offset, long size) {
     super(allocation, offset, size);
   }

@@ -10,7 +10,8 @@ public interface Region {
 
   /**
    * Returns a part of this region, over the same memory. A slice needs no closing, and keeps its
-   * memory reachable. Uses of slices that do not overlap never conflict.
+   * memory reachable. Uses of slices that do not overlap never conflict, except for managed memory
+   * on a limited card: see {@link Attach}.
    *
    * @throws IndexOutOfBoundsException if the part does not lie within this region
    * @throws IllegalArgumentException if {@code bytes} is zero

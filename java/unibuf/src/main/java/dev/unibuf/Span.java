@@ -2,8 +2,11 @@ package dev.unibuf;
 
 import java.util.Objects;
 
-/** A range of one allocation: what every {@link Region} is. */
-class Span implements Region {
+/**
+ * A range of one allocation: what every {@link Region} is. It is public only because the compiler
+ * infers it for a mix of regions. Name {@link Region} instead.
+ */
+public class Span implements Region {
   final Allocation allocation;
   final long offset;
   final long size;

@@ -80,6 +80,16 @@ class InspectionTest extends GpuSuite {
             "closed");
   }
 
+  /** The compiler infers the classes' shared superclass here, which must be public. */
+  @Test
+  void memoryOfDifferentKindsSharesAListWithoutNamingAType() {
+    var all = List.of(gpu.allocateMapped(4), gpu.allocateManaged(4, Attach.HOST));
+    assertThat(all).map(memory -> memory.getInt(0)).containsExactly(0, 0);
+    List.of(all.get(0), gpu.allocateDevice(4)).forEach(memory -> memory.close());
+    assertThat(gpu.unclosed()).singleElement().asString().contains("managed");
+    all.get(1).close();
+  }
+
   @Test
   void unclosedNamesExactlyWhatIsOpen() {
     assertThat(gpu.unclosed()).isEmpty();

@@ -7,7 +7,6 @@ import dev.unibuf.AddressKind;
 import dev.unibuf.Attach;
 import dev.unibuf.AttachException;
 import dev.unibuf.DeviceMemory;
-import dev.unibuf.ForeignMemory;
 import dev.unibuf.Gpu;
 import dev.unibuf.GpuStream;
 import dev.unibuf.HostView;
@@ -18,6 +17,7 @@ import dev.unibuf.Region;
 import dev.unibuf.RegisteredMemory;
 import dev.unibuf.Simulator;
 import dev.unibuf.Use;
+import dev.unibuf.WrappedMemory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +38,7 @@ class LoanTest extends GpuSuite {
 
   private void scale(Gpu library, Loan loan, Region region, float factor) {
     GpuStream theirs = keep(library.wrapStream(loan.streamHandle()));
-    try (ForeignMemory memory = library.wrapMemory(loan.address(region), region.byteSize())) {
+    try (WrappedMemory memory = library.wrapMemory(loan.address(region), region.byteSize())) {
       theirs.blas().sscal(region.byteSize() / Float.BYTES, factor, memory, 1);
     }
   }
@@ -191,7 +191,7 @@ class LoanTest extends GpuSuite {
     long address = addressOf(theirs);
     use(builder().sameCardAs(gpu));
     MappedMemory copy = mapped("copy", 0, 0);
-    try (ForeignMemory wrapped = gpu.wrapMemory(address, 8)) {
+    try (WrappedMemory wrapped = gpu.wrapMemory(address, 8)) {
       delay(stream);
       stream.fillFloats(wrapped, 5);
       newStream("reader").copy(wrapped, copy);

@@ -16,13 +16,13 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.unibuf.AddressKind;
 import dev.unibuf.Attach;
-import dev.unibuf.ForeignMemory;
 import dev.unibuf.Gpu;
 import dev.unibuf.GpuStream;
 import dev.unibuf.HostMemory;
 import dev.unibuf.MappedMemory;
 import dev.unibuf.Region;
 import dev.unibuf.Use;
+import dev.unibuf.WrappedMemory;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,7 +88,7 @@ class JavaCppTest extends CudaSuite {
     check(cudaMalloc(memory, 8));
     check(cudaStreamCreate(queue));
     assertEquals(AddressKind.DEVICE, gpu.kindOf(memory.address()));
-    try (ForeignMemory x = gpu.wrapMemory(memory.address(), 8);
+    try (WrappedMemory x = gpu.wrapMemory(memory.address(), 8);
         GpuStream theirs = gpu.wrapStream(queue.address())) {
       delay(stream);
       stream.upload(new float[] {3, 4}, x);

@@ -2,10 +2,10 @@ package dev.unibuf.tests.model;
 
 import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
 
-import dev.unibuf.ForeignMemory;
 import dev.unibuf.Gpu;
 import dev.unibuf.GpuStream;
 import dev.unibuf.Loan;
+import dev.unibuf.WrappedMemory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -67,7 +67,7 @@ final class LoanMoves {
         () -> {
           GpuStream stream = library.wrapStream(loan.streamHandle());
           world.wrappers.add(stream);
-          try (ForeignMemory memory = library.wrapMemory(loan.address(part.real()), part.size())) {
+          try (WrappedMemory memory = library.wrapMemory(loan.address(part.real()), part.size())) {
             stream.fillBytes(memory, value);
           }
         };

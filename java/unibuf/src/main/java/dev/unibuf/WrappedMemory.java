@@ -4,8 +4,8 @@ package dev.unibuf;
  * Memory that another library allocated, as a region. See {@link Gpu#wrapMemory}. Closing it frees
  * nothing. unibuf orders its own uses of it, and cannot see its owner's.
  */
-public final class ForeignMemory extends AllocationSpan implements Memory {
-  ForeignMemory(Allocation allocation) {
+public final class WrappedMemory extends AllocationSpan implements Memory {
+  WrappedMemory(Allocation allocation) {
     super(allocation);
   }
 }
