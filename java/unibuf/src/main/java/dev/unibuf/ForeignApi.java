@@ -82,8 +82,17 @@ final class ForeignApi {
       scope.close();
       return true;
     } catch (IllegalStateException e) {
-      return false;
+      // An earlier close may have shut the scope, and then run out of heap.
+      return !isAlive(scope);
     } catch (Exception e) {
+      throw unchecked(e);
+    }
+  }
+
+  private static boolean isAlive(AutoCloseable scope) {
+    try {
+      return (boolean) Handles.ALIVE.invokeExact(scope);
+    } catch (Throwable e) {
       throw unchecked(e);
     }
   }
@@ -99,6 +108,7 @@ final class ForeignApi {
   private static final class Handles {
     static final MethodHandle CONFINED;
     static final MethodHandle SHARED;
+    static final MethodHandle ALIVE;
 
     /** {@code (long address, long size, AutoCloseable scope, Scope cleanup) -> ByteBuffer}. */
     static final MethodHandle BUFFER;
@@ -118,6 +128,16 @@ final class ForeignApi {
 
         CONFINED = opener(lookup, scope, old ? "newConfinedScope" : "ofConfined");
         SHARED = opener(lookup, scope, old ? "newSharedScope" : "ofShared");
+
+        Class<?> lifetime = old ? scope : Class.forName(prefix + "MemorySegment$Scope");
+        MethodHandle lifetimeOf =
+            old
+                ? MethodHandles.identity(scope)
+                : lookup.findVirtual(scope, "scope", methodType(lifetime));
+        MethodHandle alive = lookup.findVirtual(lifetime, "isAlive", methodType(boolean.class));
+        ALIVE =
+            MethodHandles.filterReturnValue(lifetimeOf, alive)
+                .asType(methodType(boolean.class, AutoCloseable.class));
 
         MethodHandle at =
             lookup.findStatic(

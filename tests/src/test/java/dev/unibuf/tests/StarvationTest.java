@@ -14,7 +14,7 @@ class StarvationTest {
   @Tag("slow")
   @ParameterizedTest
   @ValueSource(
-      strings = {"revoke view refusal", "allocate download reduce", "lend future graph stream"})
+      strings = {"revoke view refusal", "allocate download reduce", "lend future", "graph stream"})
   void runningOutOfHeapInACallLeavesNothingHeldOrStuck(String calls) throws Exception {
     ChildJvm jvm = Jvms.with("-Xmx8m", "-XX:+UseSerialGC", "-XX:-UseTLAB");
 
