@@ -100,6 +100,10 @@ impl Toy {
         queues[queue][queue] += 1;
         for &(address, access) in touches {
             let memory = memories.get_mut(&address).expect("work uses freed memory");
+            // On a full card, making memory global touches no byte and restricts nobody.
+            if memory.open_to.is_none() && matches!(attach, Some(OpenTo::All)) {
+                continue;
+            }
             assert!(memory.is_clear_for(access, &after), "nothing orders work after other work");
             let meets_host = memory.host.iter().any(|&(_, host)| conflict(access, host));
             assert!(!meets_host, "work ran under the host's hands");
