@@ -31,7 +31,8 @@ final class Unpacking {
 
   static void load(InputStream library, String name, Path place) throws IOException {
     Path parent = place.toRealPath();
-    if (Files.isDirectory(DESCRIPTORS) && othersCanRenameIn(parent)) {
+    boolean linux = NativeLibrary.platform().startsWith("linux");
+    if (linux && Files.isDirectory(DESCRIPTORS) && othersCanRenameIn(parent)) {
       loadByDescriptor(library, name, parent);
     } else {
       loadFromPrivateFolder(library, name, parent);
