@@ -26,6 +26,8 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class RegistrationTest extends GpuSuite {
@@ -160,6 +162,7 @@ class RegistrationTest extends GpuSuite {
     assertGpuWrites(file);
   }
 
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "a mapped file cannot be cleaned up there")
   @Test
   void theGpuWritesAFileOnDiskOrTheRefusalSaysWhatWorks() throws IOException {
     try {
@@ -170,6 +173,7 @@ class RegistrationTest extends GpuSuite {
     }
   }
 
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "a mapped file cannot be cleaned up there")
   @Test
   void theGpuWritesAPrivateMappingAndNotItsFile() throws IOException {
     Path file = folder.resolve("data");
@@ -179,6 +183,7 @@ class RegistrationTest extends GpuSuite {
     assertThat(Files.readAllBytes(file)).containsExactly(1, 2, 3, 4);
   }
 
+  @DisabledOnOs(value = OS.WINDOWS, disabledReason = "a mapped file cannot be cleaned up there")
   @Test
   void theGpuReadsAReadOnlyFile() throws IOException {
     assumeTrue(gpu.capabilities().readOnlyHostRegister(), "the card cannot register read-only");
