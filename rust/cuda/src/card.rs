@@ -90,8 +90,8 @@ impl Backend for Card {
         self.tools.cublas().map(drop)
     }
 
-    fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
-        self.tools.nvrtc()?.compile(source, options)
+    fn compile(&self, source: &str, options: &[String]) -> Result<Box<dyn Module>> {
+        self.load_module(&self.tools.nvrtc()?.compile(source, options)?)
     }
 
     fn load_module(&self, image: &[u8]) -> Result<Box<dyn Module>> {

@@ -16,11 +16,11 @@
 mod arrays;
 mod blas;
 mod capabilities;
+mod code;
 mod sharing;
 mod work;
 
 use std::any::Any;
-use std::sync::Arc;
 use std::time::Duration;
 
 pub use arrays::{
@@ -29,11 +29,12 @@ pub use arrays::{
 };
 pub use blas::{BlasCall, Element, Matrix, Precision, Reduction, Vector};
 pub use capabilities::{Capabilities, LaunchLimits};
+pub use code::{Global, Kernel, Module, Parameter, ParameterKind};
 pub use sharing::{
     Exportable, Import, MemoryHandle, MemorySource, OsHandle, OwnedDescriptor, Semaphore,
     SemaphoreHandle, SemaphoreSource, SemaphoreStep, Sharing,
 };
-pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Place, Work};
+pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Place, Row, Work};
 
 use crate::base::{Bytes, DeviceAddress, HostAddress, Result};
 pub use crate::rules::Visibility;
@@ -109,8 +110,8 @@ pub trait Backend: Any + Send + Sync {
     /// Loads the BLAS library, if it is not yet loaded, without giving the GPU any work.
     fn require_blas(&self) -> Result<()>;
 
-    /// Compiles CUDA C for this card, into an image for [`load_module`](Self::load_module).
-    fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>>;
+    /// Compiles CUDA C for this card, and loads it.
+    fn compile(&self, source: &str, options: &[String]) -> Result<Box<dyn Module>>;
 
     /// Loads PTX, a CUBIN or a fatbin. The bytes are the user's: they may be cut short or be
     /// anything else, and need not end in a zero.
@@ -196,27 +197,6 @@ pub trait Scalar: Send + Sync {
 
     /// The bytes, of which a narrower result fills the first.
     fn read(&self) -> [u8; 8];
-}
-
-/// Loaded GPU code. Its kernels keep it loaded.
-pub trait Module: Any + Send + Sync {
-    /// Finds a kernel. An unknown name is an [`Argument`](crate::ErrorKind::Argument) error.
-    fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>>;
-}
-
-/// One kernel of a [`Module`].
-pub trait Kernel: Any + Send + Sync {
-    /// The size of each parameter, or `None` where the backend cannot tell.
-    fn parameter_sizes(&self) -> Option<&[Bytes]>;
-
-    /// The most threads that one block of this kernel can have.
-    fn max_threads_per_block(&self) -> u32;
-
-    /// The most dynamic shared memory that a launch can ask for.
-    fn max_shared_memory(&self) -> Bytes;
-
-    /// Refuses a kernel that this backend cannot run. The ledger asks before it changes anything.
-    fn require_runnable(&self) -> Result<()>;
 }
 
 /// Recorded work, ready for [`Work::Graph`]. Several queues may be given it at the same time.

@@ -147,4 +147,22 @@ pub enum Argument {
     },
     /// A struct passed by value.
     Struct(Box<[u8]>),
+    /// Several regions, which the kernel receives as a pointer to their pointers.
+    Table {
+        /// Where those pointers lie, in memory that the kernel only reads.
+        at: DeviceAddress,
+        /// The regions, in the order of their pointers.
+        rows: Box<[Row]>,
+    },
+}
+
+/// One region of an [`Argument::Table`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    /// Its first byte.
+    pub at: DeviceAddress,
+    /// Its size.
+    pub size: Bytes,
+    /// Whether the kernel may write it.
+    pub writes: bool,
 }

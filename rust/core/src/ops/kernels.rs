@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::backend::{Argument, Kernel, Launch, LaunchLimits, LaunchShape, Module, Work};
+use crate::backend::{
+    Argument, Kernel, Launch, LaunchLimits, LaunchShape, Module, Parameter, Work,
+};
 use crate::base::sync::Mutex;
 use crate::base::{Bytes, Result, error, limits, refuse};
 use crate::ledger::{
@@ -60,14 +62,18 @@ pub struct ShapeRequest {
 impl GpuHandle {
     /// Compiles CUDA C for this card, and loads it.
     pub fn compile(self, source: &str, options: &[String]) -> Result<EntryHandle> {
-        let image = self.gpu()?.card.call(|backend| backend.compile(source, options))?;
-        self.load_module(&image, None)
+        let module = self.gpu()?.card.call(|backend| backend.compile(source, options))?;
+        self.add_module(module, None)
     }
 
     /// Loads PTX, a CUBIN or a fatbin.
     pub fn load_module(self, image: &[u8], label: Option<String>) -> Result<EntryHandle> {
         label.as_deref().map(limits::check_label).transpose()?;
         let module = self.gpu()?.card.call(|backend| backend.load_module(image))?;
+        self.add_module(module, label)
+    }
+
+    fn add_module(self, module: Box<dyn Module>, label: Option<String>) -> Result<EntryHandle> {
         let loaded = LoadedModule { module, kernels: Mutex::default() };
         self.add_object(Arc::new(loaded), label)
     }
@@ -116,9 +122,10 @@ impl StreamHandle {
         let (call, card) = (Call::Kernel(text), &stream.gpu.card);
         let mut operands = Vec::with_capacity(given.len() + 1);
         operands.push(Operand::object(name.module, &stream, &call, Access::Read)?);
+        card.call(|_| kernel.require_runnable())?;
         let shape = shape.check(&call, &*kernel, card.capabilities().launch)?;
-        if let Some(sizes) = kernel.parameter_sizes() {
-            check_arguments(&call, sizes, &given)?;
+        if let Some(parameters) = kernel.parameters() {
+            check_arguments(&call, parameters, &given)?;
         }
         let mut arguments = Vec::with_capacity(given.len());
         for argument in given {
@@ -132,7 +139,6 @@ impl StreamHandle {
                 }
             });
         }
-        card.call(|_| kernel.require_runnable())?;
         let effect = Effect::Run(Work::Launch(Launch { kernel, shape, arguments }));
         stream.run(Job { call, operands, effect }, ticket)
     }
@@ -174,8 +180,9 @@ impl ShapeRequest {
 }
 
 /// The driver trusts the count and the sizes, and reads past what it is given.
-fn check_arguments(call: &Call, sizes: &[Bytes], given: &[KernelArgument]) -> Result<()> {
-    let expected = || sizes.iter().map(|size| size.0.to_string()).collect::<Vec<_>>().join(", ");
+fn check_arguments(call: &Call, sizes: &[Parameter], given: &[KernelArgument]) -> Result<()> {
+    let expected =
+        || sizes.iter().map(|size| size.size.0.to_string()).collect::<Vec<_>>().join(", ");
     if sizes.len() != given.len() {
         refuse!(
             Argument,
@@ -185,7 +192,9 @@ fn check_arguments(call: &Call, sizes: &[Bytes], given: &[KernelArgument]) -> Re
             given.len()
         );
     }
-    for (index, (Bytes(size), argument)) in sizes.iter().zip(given).enumerate() {
+    for (index, (Parameter { size: Bytes(size), .. }, argument)) in
+        sizes.iter().zip(given).enumerate()
+    {
         let (what, actual) = match argument {
             KernelArgument::Value(Argument::Scalar { size, .. }) => ("a number", u64::from(*size)),
             KernelArgument::Value(Argument::Struct(bytes)) => ("a struct", bytes.len() as u64),

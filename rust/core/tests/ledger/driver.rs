@@ -99,7 +99,7 @@ impl Backend for Probed {
         self.0.require_blas()
     }
 
-    fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
+    fn compile(&self, source: &str, options: &[String]) -> Result<Box<dyn Module>> {
         self.0.compile(source, options)
     }
 

@@ -374,7 +374,7 @@ impl Backend for ToyCard {
         advise(DeviceAddress, Bytes, Advice) -> ();
         wrap_queue(u64) -> Box<dyn Queue>;
         require_blas() -> ();
-        compile(&str, &[String]) -> Vec<u8>;
+        compile(&str, &[String]) -> Box<dyn Module>;
         load_module(&[u8]) -> Box<dyn Module>;
         build_graph(&[Work]) -> Box<dyn Graph>;
     }

@@ -8,7 +8,7 @@ use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMO
 use cudarc::driver::sys::CUfunction_attribute::*;
 use cudarc::driver::sys::{CUfunc_st, CUfunction, CUstream};
 use smallvec::SmallVec;
-use unibuf_core::backend::{Argument, Kernel, LaunchShape};
+use unibuf_core::backend::{Argument, Kernel, LaunchShape, Parameter};
 use unibuf_core::{Bytes, Result};
 
 use super::loaded::LoadedImage;
@@ -17,7 +17,7 @@ use crate::driver::{Handle, call, status};
 
 pub(crate) struct CudaKernel {
     function: Handle<CUfunc_st>,
-    parameter_sizes: Option<Vec<Bytes>>,
+    parameters: Option<Vec<Parameter>>,
     max_threads_per_block: u32,
     max_shared_memory: Bytes,
     _module: Arc<LoadedImage>,
@@ -47,7 +47,8 @@ impl CudaKernel {
             unsafe { (cuda.api.cuFuncSetAttribute)(function.0, dynamic, offered) };
         }
         Ok(Self {
-            parameter_sizes: parameter_sizes(cuda, function.0)?,
+            parameters: parameter_sizes(cuda, function.0)?
+                .map(|sizes| sizes.into_iter().map(Parameter::of_size).collect()),
             max_threads_per_block: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u32,
             max_shared_memory: Bytes(attribute(dynamic)? as u64),
             function,
@@ -88,8 +89,8 @@ impl CudaKernel {
 }
 
 impl Kernel for CudaKernel {
-    fn parameter_sizes(&self) -> Option<&[Bytes]> {
-        self.parameter_sizes.as_deref()
+    fn parameters(&self) -> Option<&[Parameter]> {
+        self.parameters.as_deref()
     }
 
     fn max_threads_per_block(&self) -> u32 {
@@ -102,7 +103,7 @@ impl Kernel for CudaKernel {
 
     /// Given too few arguments the driver reads past them, so an unchecked launch is not offered.
     fn require_runnable(&self) -> Result<()> {
-        if self.parameter_sizes().is_none() {
+        if self.parameters.is_none() {
             unibuf_core::refuse!(
                 Unsupported,
                 "this driver cannot tell a kernel's parameters, so a launch cannot be checked. Install \
@@ -116,7 +117,7 @@ impl Kernel for CudaKernel {
 /// Where an argument's value lies. The driver only reads it.
 fn value_of(argument: &Argument) -> *mut c_void {
     let value: *const u8 = match argument {
-        Argument::Region { at, .. } => ptr::from_ref(&at.0).cast(),
+        Argument::Region { at, .. } | Argument::Table { at, .. } => ptr::from_ref(&at.0).cast(),
         Argument::Scalar { bytes, .. } => bytes.as_ptr(),
         Argument::Struct(bytes) => bytes.as_ptr(),
     };

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::ptr;
 use std::sync::Arc;
 
-use unibuf_core::backend::{Kernel, Module};
+use unibuf_core::backend::{Global, Kernel, Module};
 use unibuf_core::{Error, Result, error};
 
 use super::kernel::CudaKernel;
@@ -84,6 +84,14 @@ impl CudaModule {
 }
 
 impl Module for CudaModule {
+    fn global(&self, name: &str) -> Result<Global> {
+        Err(error!(Unsupported, "the variable {name:?} cannot be looked up yet."))
+    }
+
+    fn image(&self) -> Result<Vec<u8>> {
+        Err(error!(Unsupported, "the image is not kept yet."))
+    }
+
     fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>> {
         Ok(Arc::new(self.find(name)?))
     }

@@ -196,9 +196,9 @@ impl Backend for SimulatedCard {
         self.device.model.require_blas()
     }
 
-    fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
+    fn compile(&self, source: &str, options: &[String]) -> Result<Box<dyn Module>> {
         self.device.begin_call(Call::Compile, "compiling")?;
-        Ok(module::image_of(source, options))
+        self.load_module(&module::image_of(source, options))
     }
 
     fn load_module(&self, image: &[u8]) -> Result<Box<dyn Module>> {

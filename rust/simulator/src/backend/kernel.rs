@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use unibuf_core::backend::Kernel;
+use unibuf_core::backend::{Kernel, Parameter};
 use unibuf_core::{Bytes, Error, Result, error};
 
 use crate::device::Device;
@@ -45,7 +45,7 @@ impl CachedSource {
 pub(super) struct SimulatedKernel {
     device: Arc<Device>,
     name: Arc<str>,
-    parameter_sizes: Option<Vec<Bytes>>,
+    parameters: Option<Vec<Parameter>>,
     stand_in: Mutex<Option<CachedSource>>,
 }
 
@@ -54,7 +54,8 @@ impl SimulatedKernel {
         Self {
             device: device.clone(),
             name: name.into(),
-            parameter_sizes,
+            parameters: parameter_sizes
+                .map(|sizes| sizes.into_iter().map(Parameter::of_size).collect()),
             stand_in: Mutex::default(),
         }
     }
@@ -70,8 +71,8 @@ impl SimulatedKernel {
 }
 
 impl Kernel for SimulatedKernel {
-    fn parameter_sizes(&self) -> Option<&[Bytes]> {
-        self.parameter_sizes.as_deref()
+    fn parameters(&self) -> Option<&[Parameter]> {
+        self.parameters.as_deref()
     }
 
     fn max_threads_per_block(&self) -> u32 {

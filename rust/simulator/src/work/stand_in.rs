@@ -48,6 +48,10 @@ impl BoundKernel {
             &Argument::Region { at, size, writes } => {
                 StandInArgument::Region { at: HostAddress(at.0), size, writes }
             }
+            Argument::Table { at, rows } => {
+                let size = Bytes(8 * rows.len() as u64);
+                StandInArgument::Region { at: HostAddress(at.0), size, writes: false }
+            }
             Argument::Scalar { bytes, size } => {
                 StandInArgument::Value(&bytes[..usize::from(*size)])
             }

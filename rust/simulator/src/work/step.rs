@@ -69,7 +69,7 @@ impl Step {
                 model.require_blas()?;
                 blas::touches(call)
             }
-            Work::Launch(ref launch) => launch.arguments.iter().filter_map(touch_of).collect(),
+            Work::Launch(ref launch) => launch.arguments.iter().flat_map(touches_of).collect(),
         };
         touches.retain(|touch| touch.size.0 > 0);
         Ok(Self { name: identify(&work).1, work, touches })
@@ -151,10 +151,15 @@ impl Step {
     }
 }
 
-fn touch_of(argument: &Argument) -> Option<Touch> {
+fn touches_of(argument: &Argument) -> Vec<Touch> {
+    let touch = |at, size, writes| Touch { writes, ..Touch::read(at, size) };
     match *argument {
-        Argument::Region { at, size, writes } => Some(Touch { writes, ..Touch::read(at, size) }),
-        Argument::Scalar { .. } | Argument::Struct(_) => None,
+        Argument::Region { at, size, writes } => vec![touch(at, size, writes)],
+        Argument::Table { at, ref rows } => {
+            let pointers = Touch::read(at, Bytes(8 * rows.len() as u64));
+            rows.iter().map(|row| touch(row.at, row.size, row.writes)).chain([pointers]).collect()
+        }
+        Argument::Scalar { .. } | Argument::Struct(_) => Vec::new(),
     }
 }
 

@@ -85,8 +85,7 @@ fn a_queued_replay_keeps_nothing_for_each_step_range_or_kernel() {
     const REPLAYS: usize = 40;
     let rig = Rig::full();
     let (block, other) = (rig.holding(&[0_u8; STEPS]), rig.card.new_queue().unwrap());
-    let module =
-        rig.card.load_module(&rig.card.compile("#include \"any.h\"", &[]).unwrap()).unwrap();
+    let module = rig.card.compile("#include \"any.h\"", &[]).unwrap();
     let steps = (0..STEPS as u64).flat_map(|step| {
         let kernel = module.kernel(&format!("k{step}")).unwrap();
         set_stand_in(&*kernel, Arc::new(|_, _| Ok(()))).unwrap();

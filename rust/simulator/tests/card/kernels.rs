@@ -14,11 +14,11 @@ const CUBIN: &[u8] = include_bytes!("../../../cuda/tests/data/nop.cubin");
 const FATBIN: &[u8] = include_bytes!("../../../cuda/tests/data/nop.fatbin");
 
 fn compiled(rig: &Rig, source: &str, options: &[String]) -> Box<dyn Module> {
-    rig.card.load_module(&rig.card.compile(source, options).unwrap()).unwrap()
+    rig.card.compile(source, options).unwrap()
 }
 
 fn sizes(module: &dyn Module, name: &str) -> Option<Vec<u64>> {
-    Some(module.kernel(name).unwrap().parameter_sizes()?.iter().map(|size| size.0).collect())
+    Some(module.kernel(name).unwrap().parameters()?.iter().map(|each| each.size.0).collect())
 }
 
 #[test]

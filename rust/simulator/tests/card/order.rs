@@ -33,8 +33,8 @@ struct Program {
 impl Program {
     fn new(seed: u64) -> Self {
         let (rig, mut random) = (Rig::full(), Rng::with_seed(seed));
-        let image = rig.card.compile("__global__ void k(char *x) {}", &[]).unwrap();
-        let kernel = rig.card.load_module(&image).unwrap().kernel("k").unwrap();
+        let module = rig.card.compile("__global__ void k(char *x) {}", &[]).unwrap();
+        let kernel = module.kernel("k").unwrap();
         set_stand_in(&*kernel, Arc::new(|_, _| Ok(()))).unwrap();
         let queues = (0..random.usize(2..12))
             .map(|_| (rig.card.new_queue().unwrap(), Jobs::new()))

@@ -81,8 +81,8 @@ pub fn launch(kernel: Arc<dyn Kernel>, arguments: Vec<Argument>) -> Work {
 }
 
 pub fn launch_of(rig: &Rig, stand_in: StandIn, arguments: Vec<Argument>) -> Work {
-    let image = rig.card.compile("__global__ void k() {}", &[]).unwrap();
-    let kernel = rig.card.load_module(&image).unwrap().kernel("k").unwrap();
+    let module = rig.card.compile("__global__ void k() {}", &[]).unwrap();
+    let kernel = module.kernel("k").unwrap();
     set_stand_in(&*kernel, stand_in).unwrap();
     launch(kernel, arguments)
 }

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use unibuf_core::backend::{Kernel, Module};
-use unibuf_core::{Bytes, Result, refuse};
+use unibuf_core::backend::{Global, Kernel, Module};
+use unibuf_core::{Bytes, Result, error, refuse};
 use unibuf_image::Format;
 
 use super::kernel::SimulatedKernel;
@@ -65,6 +65,7 @@ impl Catalogue {
 
 pub(crate) struct SimulatedModule {
     device: Arc<Device>,
+    image: Vec<u8>,
     catalogue: Catalogue,
     /// Kept so that a stand-in is still there when its kernel is asked for again.
     found: Mutex<BTreeMap<String, Arc<SimulatedKernel>>>,
@@ -73,11 +74,19 @@ pub(crate) struct SimulatedModule {
 impl SimulatedModule {
     pub fn load(device: &Arc<Device>, image: &[u8]) -> Result<Self> {
         let catalogue = Catalogue::read(image)?;
-        Ok(Self { device: device.clone(), catalogue, found: Mutex::default() })
+        Ok(Self { device: device.clone(), image: image.into(), catalogue, found: Mutex::default() })
     }
 }
 
 impl Module for SimulatedModule {
+    fn global(&self, name: &str) -> Result<Global> {
+        Err(error!(Unsupported, "the variable {name:?} cannot be looked up yet."))
+    }
+
+    fn image(&self) -> Result<Vec<u8>> {
+        Ok(self.image.clone())
+    }
+
     fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>> {
         self.device.begin_call(Call::Any, "finding a kernel")?;
         let Catalogue { kernels, incomplete } = &self.catalogue;
