@@ -28,19 +28,29 @@ enum ArgumentKind {
     ReadRegion,
     WrittenRegion,
     Value,
+    Table,
 }
 
 choices! {
     /// What a stand-in's argument is.
-    ArgumentKind = ArgumentKind { ReadRegion, WrittenRegion, Value }
+    ArgumentKind = ArgumentKind { ReadRegion, WrittenRegion, Value, Table }
 }
 
-type Argument = (HostAddress, Bytes, ArgumentKind);
+type ArgumentBytes = (HostAddress, Bytes, ArgumentKind);
 
 to_java! {
-    /// Where a stand-in finds the bytes of an argument.
-    struct StandInArgument = Argument, from (address, size, kind) => {
+    /// Where a stand-in finds the bytes of an argument, or of a table's row.
+    struct StandInBytes = ArgumentBytes, from (address, size, kind) => {
         address: HostAddress, size: Bytes, kind: ArgumentKind,
+    }
+}
+
+type Argument = (ArgumentBytes, Vec<ArgumentBytes>);
+
+to_java! {
+    /// One argument of a stand-in. Only a table has rows.
+    struct StandInArgument = Argument, from (bytes, rows) => {
+        bytes: ArgumentBytes, rows: Vec<ArgumentBytes>,
     }
 }
 
@@ -69,14 +79,19 @@ pub fn card_of(gpu: GpuHandle) -> Result<Arc<SimulatedCard>> {
 }
 
 fn describe(argument: &StandInArgument<'_>) -> Argument {
+    let region = |at, size, writes| {
+        (at, size, if writes { ArgumentKind::WrittenRegion } else { ArgumentKind::ReadRegion })
+    };
     match *argument {
-        StandInArgument::Region { at, size, writes: false } => (at, size, ArgumentKind::ReadRegion),
-        StandInArgument::Region { at, size, writes: true } => {
-            (at, size, ArgumentKind::WrittenRegion)
-        }
+        StandInArgument::Region { at, size, writes } => (region(at, size, writes), Vec::new()),
         StandInArgument::Value(bytes) => {
-            (HostAddress(bytes.as_ptr() as u64), Bytes(bytes.len() as u64), ArgumentKind::Value)
+            let (at, size) = (HostAddress(bytes.as_ptr() as u64), Bytes(bytes.len() as u64));
+            ((at, size, ArgumentKind::Value), Vec::new())
         }
+        StandInArgument::Table { at, rows } => (
+            (at, Bytes(8 * rows.len() as u64), ArgumentKind::Table),
+            rows.iter().map(|row| region(HostAddress(row.at.0), row.size, row.writes)).collect(),
+        ),
     }
 }
 

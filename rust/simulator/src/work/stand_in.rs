@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use unibuf_core::backend::{Argument, Launch, LaunchShape};
+use unibuf_core::backend::{Argument, Launch, LaunchShape, Row};
 use unibuf_core::{Bytes, HostAddress};
 
 /// One argument of a launch, as a [`StandIn`] receives it.
@@ -19,6 +19,13 @@ pub enum StandInArgument<'a> {
     },
     /// The bytes of a number or a struct, in native order.
     Value(&'a [u8]),
+    /// A table of pointers, which the stand-in may only read.
+    Table {
+        /// The first pointer.
+        at: HostAddress,
+        /// What each points to. The simulator's addresses are the host's.
+        rows: &'a [Row],
+    },
 }
 
 /// Host code that does a kernel's job, once for each launch. It runs on a worker's thread with no
@@ -48,10 +55,7 @@ impl BoundKernel {
             &Argument::Region { at, size, writes } => {
                 StandInArgument::Region { at: HostAddress(at.0), size, writes }
             }
-            Argument::Table { at, rows } => {
-                let size = Bytes(8 * rows.len() as u64);
-                StandInArgument::Region { at: HostAddress(at.0), size, writes: false }
-            }
+            Argument::Table { at, rows } => StandInArgument::Table { at: HostAddress(at.0), rows },
             Argument::Scalar { bytes, size } => {
                 StandInArgument::Value(&bytes[..usize::from(*size)])
             }

@@ -44,11 +44,42 @@ public final class KernelCall {
 
   /** Returns a new buffer over a region, or over the bytes of any other argument. */
   public ByteBuffer bytes(int index) {
+    checkUsable();
+    return buffer(index, argument(index).bytes());
+  }
+
+  /**
+   * Returns a new buffer over each region of a table, which the launch gave as a {@link List}.
+   *
+   * @throws IllegalArgumentException if the argument is no table
+   */
+  public List<ByteBuffer> rows(int index) {
+    checkUsable();
+    Layouts.StandInArgument argument = argument(index);
+    if (argument.bytes().kind() != Codes.ArgumentKind.TABLE) {
+      throw mismatch(index, "a table");
+    }
+    return argument.rows().stream().map(row -> buffer(index, row)).toList();
+  }
+
+  /**
+   * Returns whether a pointer is null, which the launch gave as {@code 0L}. No region or table is,
+   * even an empty one.
+   *
+   * @throws IllegalArgumentException if the argument is a value of another size than a pointer's
+   */
+  public boolean isNull(int index) {
+    return argument(index).bytes().kind() == Codes.ArgumentKind.VALUE && getLong(index) == 0;
+  }
+
+  private void checkUsable() {
     if (!thread.equals(Thread.currentThread()) || ended) {
       throw new IllegalStateException(
           "a KernelCall is good only on its stand-in's thread, and until the stand-in returns.");
     }
-    Layouts.StandInArgument argument = argument(index);
+  }
+
+  private ByteBuffer buffer(int index, Layouts.StandInBytes argument) {
     long size = argument.size();
     if (size > Scope.LARGEST_BUFFER) {
       throw new UnsupportedFeatureException(
@@ -102,17 +133,23 @@ public final class KernelCall {
   }
 
   private ByteBuffer value(int index, int size) {
-    Layouts.StandInArgument argument = argument(index);
+    Layouts.StandInBytes argument = argument(index).bytes();
     if (argument.kind() != Codes.ArgumentKind.VALUE || argument.size() != size) {
-      throw new IllegalArgumentException(
-          "argument %d is a %s of %d bytes, not a number of %d bytes."
-              .formatted(
-                  index,
-                  argument.kind() == Codes.ArgumentKind.VALUE ? "value" : "region",
-                  argument.size(),
-                  size));
+      throw mismatch(index, "a number of " + size + " bytes");
     }
     return bytes(index);
+  }
+
+  private IllegalArgumentException mismatch(int index, String wanted) {
+    Layouts.StandInBytes argument = argument(index).bytes();
+    String kind =
+        switch (argument.kind()) {
+          case VALUE -> "value";
+          case TABLE -> "table";
+          case READ_REGION, WRITTEN_REGION -> "region";
+        };
+    return new IllegalArgumentException(
+        "argument %d is a %s of %d bytes, not %s.".formatted(index, kind, argument.size(), wanted));
   }
 
   private Layouts.StandInArgument argument(int index) {

@@ -59,7 +59,8 @@ public final class Codes {
   public enum ArgumentKind {
     READ_REGION,
     WRITTEN_REGION,
-    VALUE
+    VALUE,
+    TABLE
   }
 
   /** The type of each channel of an array's elements. */

@@ -538,10 +538,18 @@ public final class Layouts {
     }
   }
 
-  /** Where a stand-in finds the bytes of an argument. */
-  public record StandInArgument(long address, long size, Codes.ArgumentKind kind) {
+  /** One argument of a stand-in. Only a table has rows. */
+  public record StandInArgument(Layouts.StandInBytes bytes, List<Layouts.StandInBytes> rows) {
     static StandInArgument read(WordReader in) {
       return new StandInArgument(
+          Layouts.StandInBytes.read(in), in.readList(() -> Layouts.StandInBytes.read(in)));
+    }
+  }
+
+  /** Where a stand-in finds the bytes of an argument, or of a table's row. */
+  public record StandInBytes(long address, long size, Codes.ArgumentKind kind) {
+    static StandInBytes read(WordReader in) {
+      return new StandInBytes(
           in.readLong(), in.readLong(), Codes.ArgumentKind.values()[(int) in.readLong()]);
     }
   }
