@@ -1,18 +1,21 @@
 // What CUDA C has without any #include.
 #pragma once
+#pragma GCC system_header
 
 #include "hooks.h"
 #include "keywords.h"
-
-struct uint3 {
-  unsigned x, y, z;
-};
-struct dim3 {
-  unsigned x, y, z;
-};
-
-// The runner sets these for the thread that is running.
-extern "C" {
-extern const uint3 threadIdx, blockIdx;
-extern const dim3 blockDim, gridDim;
-}
+#include "language.h"
+#include "vectors.h"
+#include "threads.h"
+#include "bits.h"
+#include "warps.h"
+#include "atomics.h"
+#include "loads.h"
+#include "integers.h"
+#include "maths.h"
+#include "special_functions.h"
+#include "rounding.h"
+#include "runtime_types.h"
+#include "textures.h"
+// Last, since it takes the keyword asm away.
+#include "inline_ptx.h"
