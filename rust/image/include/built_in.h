@@ -1,0 +1,1 @@
+// All that a kernel could use of this header is built in.
