@@ -1,5 +1,5 @@
 // CUDA's keywords. The runner finds kernels and variables in the object file by their alignments,
-// which src/build/marks.rs names.
+// which src/build/symbols.rs names.
 #pragma once
 
 #define __global__ __attribute__((used, aligned(256)))
