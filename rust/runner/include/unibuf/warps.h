@@ -19,7 +19,8 @@ __unibuf_inline int __uni_sync(unsigned mask, int predicate) {
   return __all_sync(mask, predicate) | __all_sync(mask, !predicate);
 }
 
-// The unary plus in these results widens a char, a short or a bool, as CUDA's overloads do.
+// The unary plus in these results widens a char, a short or a bool, as CUDA's overloads do, and
+// takes the 16-bit floats as they are.
 template <class T>
 __unibuf_inline auto __match_any_sync(unsigned mask, T value) -> decltype(+value, 0u) {
   return __unibuf_warp(__unibuf_warp_match, mask, __unibuf_bits(+value), 0);
@@ -51,17 +52,15 @@ __unibuf_inline unsigned __unibuf_lane_xor(int flip, int width) {
   return lane ^ (flip & 31) * ((lane ^ (flip & 31)) <= (lane | (width - 1)));
 }
 
-#define __UNIBUF_SHUFFLES(shuffle)                                                                \
-  shuffle(__shfl_sync, int, __unibuf_lane_at) shuffle(__shfl_up_sync, unsigned, __unibuf_lane_up) \
-      shuffle(__shfl_down_sync, unsigned, __unibuf_lane_down)                                     \
-          shuffle(__shfl_xor_sync, int, __unibuf_lane_xor)
-
 #define __UNIBUF_SHUFFLE(name, Step, source)                                                       \
   template <class T>                                                                               \
   __unibuf_inline auto name(unsigned mask, T value, Step step, int width = 32)->decltype(+value) { \
     return __unibuf_shuffle(mask, +value, source(step, width));                                    \
   }
-__UNIBUF_SHUFFLES(__UNIBUF_SHUFFLE)
+__UNIBUF_SHUFFLE(__shfl_sync, int, __unibuf_lane_at)
+__UNIBUF_SHUFFLE(__shfl_up_sync, unsigned, __unibuf_lane_up)
+__UNIBUF_SHUFFLE(__shfl_down_sync, unsigned, __unibuf_lane_down)
+__UNIBUF_SHUFFLE(__shfl_xor_sync, int, __unibuf_lane_xor)
 
 // A whole warp takes five steps, and any other set of lanes one step for each.
 #define __UNIBUF_REDUCE(name, T, combined)                                                    \
