@@ -1,6 +1,7 @@
 package dev.unibuf.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.unibuf.AllocationOptions;
 import dev.unibuf.Attach;
@@ -73,6 +74,13 @@ public abstract class GpuSuite {
   /** Returns a builder for the simulator, as the configured card. */
   protected static Gpu.Builder simulated() {
     return builder().backend(Backend.SIMULATOR);
+  }
+
+  /** Skips the test on a simulator that cannot run CUDA C: off Linux, or with no C++ compiler. */
+  protected final void assumeKernelsRun() {
+    if (gpu.backend() == Backend.SIMULATOR) {
+      assumeTrue(HostCompilers.any(), "the simulator needs Linux and g++ or clang++ for this");
+    }
   }
 
   /** Opens another {@code Gpu}, which takes the place of {@link #gpu} for the rest of the test. */
