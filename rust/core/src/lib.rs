@@ -38,9 +38,9 @@ pub use ledger::{
 };
 pub use ops::{
     AllocationRequest, ArrayRequest, BoxContainer, BoxRequest, Descriptor, DescriptorHandle,
-    DescriptorSocketHandle, ImportHandle, KernelArgument, KernelName, Owner, RegistrationRequest,
-    SamplingRequest, ShapeRequest, TransferHandle, TransferLayout, TransferRequest, blas,
-    no_descriptors,
+    DescriptorSocketHandle, ImportHandle, KernelArgument, KernelName, NumberType, Owner,
+    RegistrationRequest, SamplingRequest, ShapeRequest, TransferHandle, TransferLayout,
+    TransferRequest, blas, no_descriptors,
 };
 pub use pool::{BudgetSettings, Stats, Usage};
 pub use rules::{attach, conflict};

@@ -36,7 +36,7 @@ pub use sharing::{
 };
 pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Place, Row, Work};
 
-use crate::base::{Bytes, DeviceAddress, HostAddress, Result};
+use crate::base::{Bytes, DeviceAddress, HostAddress, Result, refuse};
 pub use crate::rules::Visibility;
 
 /// The kinds of memory that a backend allocates.
@@ -138,6 +138,11 @@ pub trait Block: Send + Sync {
 
     /// Zeroes the first `size` bytes from the calling thread.
     fn zero_on_host(&self, size: Bytes) -> Result<()>;
+
+    /// Writes the first bytes from the calling thread. Only blocks of mapped memory are asked.
+    fn write_on_host(&self, _bytes: &[u8]) -> Result<()> {
+        refuse!(Argument, "the host cannot write this block.")
+    }
 
     /// Says that `owner`, over which the host has had buffers, is closed and its work is done. The
     /// block may move to new addresses, and watch the old ones for writes. It never blocks.

@@ -6,7 +6,8 @@ use super::{ArrayName, BlasCall, BoxCopy, Graph, Kernel, SemaphoreStep};
 use crate::base::{Bytes, DeviceAddress};
 use crate::rules::Visibility;
 
-/// One piece of GPU work, checked and with its addresses resolved. No size in it is zero.
+/// One piece of GPU work, checked and with its addresses resolved. No size in it is zero, but
+/// that of a launch's argument.
 #[derive(Clone)]
 pub enum Work {
     /// Copies between any two kinds of memory. The ranges do not overlap.
@@ -149,7 +150,8 @@ pub enum Argument {
     Struct(Box<[u8]>),
     /// Several regions, which the kernel receives as a pointer to their pointers.
     Table {
-        /// Where those pointers lie, in memory that the kernel only reads.
+        /// Where those pointers lie, in memory that the kernel only reads. With no rows, it may be
+        /// null.
         at: DeviceAddress,
         /// The regions, in the order of their pointers.
         rows: Box<[Row]>,

@@ -43,6 +43,11 @@ impl ByteRange {
         Bytes(self.end - self.start)
     }
 
+    /// Whether it holds no byte, and so overlaps nothing.
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
     /// Whether a byte lies in both ranges.
     pub fn overlaps(self, other: Self) -> bool {
         self.start.max(other.start) < self.end.min(other.end)

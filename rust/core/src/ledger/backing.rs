@@ -11,6 +11,7 @@ use super::gpu::GpuRef;
 use crate::backend::{MemoryKind, Pattern, Work};
 use crate::base::{Bytes, DeviceAddress, HostAddress, Result, error};
 use crate::pool::{PooledBlock, Returned};
+use crate::rules::Access;
 use crate::time::{Freeing, Points};
 
 /// Something other than a pool's block that GPU work uses: memory of another origin, or an
@@ -21,6 +22,11 @@ pub(crate) trait Resource: Any + Send {
 
     /// Where its bytes are, or `None` for an object. This is asked once, when it is entered.
     fn placement(&self) -> Option<Placement> {
+        None
+    }
+
+    /// The object whose work reaches these bytes without naming them. This is asked once too.
+    fn parent(&self) -> Option<Parent> {
         None
     }
 
@@ -46,6 +52,14 @@ pub(crate) struct Placement {
     pub read_only: bool,
 }
 
+/// An object that some memory is part of, as a variable is of its module.
+#[derive(Clone, Copy)]
+pub(crate) struct Parent {
+    pub object: EntryHandle,
+    /// What any work that uses the object may do to that memory.
+    pub access: Access,
+}
+
 /// What a resource gets from its entry when that leaves the ledger.
 pub(crate) struct Released<'a> {
     pub gpu_ref: &'a GpuRef,
@@ -54,20 +68,27 @@ pub(crate) struct Released<'a> {
     pub work: Points,
 }
 
+/// The notional size of an object. Work uses all of it, but for work on its parts, which uses one
+/// byte: see [`Parent`].
+pub(super) const OBJECT_SIZE: Bytes = Bytes(u64::MAX);
+
 pub(crate) enum Backing {
     Pooled(Box<PooledBlock>),
     Other(Box<Other>),
 }
 
-/// The placement is kept beside the resource, so that launches and views need no virtual call.
+/// The placement and the parent are kept beside the resource, so that launches and views need no
+/// virtual call.
 pub(crate) struct Other {
     placement: Option<Placement>,
+    parent: Option<Parent>,
     resource: Box<dyn Resource>,
 }
 
 impl Backing {
     pub fn of(resource: Box<dyn Resource>) -> Self {
-        Self::Other(Box::new(Other { placement: resource.placement(), resource }))
+        let (placement, parent) = (resource.placement(), resource.parent());
+        Self::Other(Box::new(Other { placement, parent, resource }))
     }
 }
 
@@ -94,7 +115,12 @@ impl Entry {
         (&mut *other.resource as &mut dyn Any).downcast_mut()
     }
 
-    pub(super) fn is_object(&self) -> bool {
+    pub(super) fn parent(&self) -> Option<Parent> {
+        let Backing::Other(other) = &self.backing else { return None };
+        other.parent
+    }
+
+    pub(crate) fn is_object(&self) -> bool {
         matches!(&self.backing, Backing::Other(other) if other.placement.is_none())
     }
 

@@ -82,7 +82,7 @@ impl fmt::Display for Claim {
 }
 
 /// An allocation, with everything that decides who may touch it. Modules, graphs and events are
-/// entries too, of one notional byte, so that they are ordered and outlive their work in the same
+/// entries too, of notional bytes, so that they are ordered and outlive their work in the same
 /// way.
 pub struct Entry {
     pub(crate) gpu_ref: Arc<GpuRef>,

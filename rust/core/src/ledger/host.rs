@@ -24,6 +24,9 @@ pub struct ViewRequest {
     pub only_if_ready: bool,
 }
 
+/// What stands for a claim on no bytes. It is in no entry, so to settle or end it does nothing.
+const NO_CLAIM: ClaimId = ClaimId(0);
+
 /// A claim just entered.
 pub struct Opened {
     /// Its id. Buffers over equal ranges share one.
@@ -63,6 +66,7 @@ pub(super) fn work_before(
     let mut work = Points::default();
     entry.conflicting_work(touch, &mut work);
     if let Some(record) = record
+        && !touch.range.is_empty()
         && let Some(exposure) = exposure_of(entry)
     {
         record.work_in(&exposure, &mut work);
@@ -126,6 +130,9 @@ impl Region {
                 "{}: it was registered read-only. Open a read view.",
                 refused(&entry)
             );
+        }
+        if touch.range.is_empty() {
+            return Ok(Attempt::Opened(Opened { claim: NO_CLAIM, settled: true }));
         }
         if let Some((record, exposure)) = record.as_deref().zip(exposure.as_ref()) {
             record.reserved_by.yield_to(Ticket::none())?;

@@ -1,19 +1,19 @@
 //! Puts new allocations and objects in the ledger.
 
 use super::addresses;
-use super::backing::{Backing, Resource};
+use super::backing::{Backing, OBJECT_SIZE, Resource};
 use super::entry::{ENTRIES, Entry, EntryHandle};
 use super::gpu::{GpuHandle, gpu_closed};
-use crate::base::{Bytes, Result};
+use crate::base::Result;
 
 impl GpuHandle {
-    /// Enters something that has no bytes. It counts as one byte, which its uses read or write.
+    /// Enters something that has no bytes. Its uses read or write notional ones.
     pub(crate) fn add_object(
         self,
         object: impl Resource,
         label: Option<String>,
     ) -> Result<EntryHandle> {
-        enter(Entry::new(self.gpu_ref()?, Backing::of(Box::new(object)), Bytes(1), label))
+        enter(Entry::new(self.gpu_ref()?, Backing::of(Box::new(object)), OBJECT_SIZE, label))
     }
 }
 

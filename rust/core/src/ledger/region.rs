@@ -15,7 +15,7 @@ pub struct Region {
     pub memory: EntryHandle,
     /// Where the region starts in it.
     pub offset: u64,
-    /// The region's size.
+    /// The region's size, which may be zero.
     pub size: Bytes,
 }
 
@@ -28,7 +28,7 @@ impl Region {
     #[inline]
     pub(crate) fn range_in(self, entry: &EntryGuard) -> Result<ByteRange> {
         let range = self.range();
-        if self.size.0 == 0 || range.end > entry.size.0 {
+        if range.end > entry.size.0 {
             refuse!(Bounds, "{range} are not a region of {entry}.");
         }
         Ok(range)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::entry::EntryHandle;
 use super::gpu::{Gpu, GpuHandle, gpu_closed};
+use super::scratch::Scratch;
 use super::submit::Operand;
 use crate::backend::{Backend, Queue, Work};
 use crate::base::sync::Mutex;
@@ -30,6 +31,9 @@ pub struct Stream {
 pub(crate) struct Recording {
     pub steps: Vec<Work>,
     pub operands: Vec<Operand>,
+    pub scratch: Vec<Scratch>,
+    /// How many operations it was given, those with nothing to do included.
+    pub operations: usize,
 }
 
 /// Names a stream.

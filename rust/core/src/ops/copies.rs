@@ -45,6 +45,9 @@ impl StreamHandle {
                 target.range()
             );
         }
+        if source.size.0 == 0 {
+            return Ok(stream.skip(&call, &[])?);
+        }
         let effect = Effect::Run(Work::Copy { source: from, target: to, size: source.size });
         let operands = vec![source.used_to(Read), target.used_to(Write)];
         stream.run(Job { call, operands, effect }, ticket)
@@ -63,14 +66,21 @@ impl StreamHandle {
                 region.memory.subject()
             );
         }
+        if region.size.0 == 0 {
+            return Ok(stream.skip(&call, &[])?);
+        }
         let effect = Effect::Run(Work::Fill { target, size: region.size, pattern });
         stream.run(Job { call, operands: vec![region.used_to(Write)], effect }, ticket)
     }
 
     /// Uses a region and moves nothing, so that zeroing or an attach that was put off is queued.
+    /// This is also all there is to an upload or a download of no bytes.
     pub fn announce(self, region: Region, access: Access, ticket: Ticket) -> Outcome<()> {
-        let (stream, call) = (self.stream()?, call_for(access));
+        let (stream, call) = (self.live(call_for(access))?, call_for(access));
         region.resolve(&stream, &call)?;
+        if region.size.0 == 0 {
+            return Ok(stream.skip(&call, &[])?);
+        }
         stream.run(
             Job { call, operands: vec![region.used_to(access)], effect: Effect::Announce },
             ticket,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::events::UserEvent;
+use super::kernels::Variable;
 use crate::backend::Capabilities;
 use crate::base::{Bytes, Result};
 use crate::ledger::{ENTRIES, EntryGuard, GpuHandle};
@@ -41,12 +42,14 @@ impl GpuHandle {
         Ok(text.join("\n"))
     }
 
-    /// Names what is open, and wants closing: all but events and the first stream.
+    /// Names what is open, and wants closing: all but events, variables and the first stream.
     pub fn unclosed(self) -> Result<Vec<String>> {
         let gpu = self.gpu()?;
         let mut names = Vec::new();
         for entry in ENTRIES.each().filter(|entry| Arc::ptr_eq(entry.gpu(), &gpu)) {
-            if !entry.closed && entry.resource::<UserEvent>().is_none() {
+            let ends_by_itself =
+                entry.resource::<UserEvent>().is_some() || entry.resource::<Variable>().is_some();
+            if !entry.closed && !ends_by_itself {
                 names.push(entry.to_string());
             }
             let views = entry.claims.iter().filter(|claim| matches!(claim.holder, Holder::View(_)));
@@ -67,11 +70,16 @@ fn lines_of(entry: &EntryGuard) -> Vec<Line> {
         }
     }
     let mut lines = vec![(format!("{entry}: {state}"), None)];
-    lines.extend(entry.claims.iter().map(|claim| (format!("  held by {claim}"), None)));
+    // An object's bytes are notional, and a loan of its variable shows under that.
+    let claims = entry.claims.iter().filter(|_| !entry.is_object());
+    lines.extend(claims.map(|claim| (format!("  held by {claim}"), None)));
     let Some(uses) = &entry.uses else { return lines };
     for work in uses.iter() {
         let (call, stream, verb) = (&work.call, &work.point.timeline, work.touch.access.verb());
-        let line = format!("  in flight: {call} on {stream} {verb}s {}", work.touch.range);
+        let line = match entry.is_object() {
+            true => format!("  in flight: {call} on {stream}"),
+            false => format!("  in flight: {call} on {stream} {verb}s {}", work.touch.range),
+        };
         lines.push((line, Some(work.point.clone())));
     }
     let last = uses

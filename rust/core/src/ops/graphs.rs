@@ -3,20 +3,31 @@
 use std::sync::Arc;
 
 use crate::backend::{Graph, Work};
+use crate::base::sync::Mutex;
 use crate::base::{Result, refuse};
 use crate::ledger::{
-    Call, Effect, EntryHandle, Job, Operand, Outcome, Recording, Resource, StreamHandle, Ticket,
+    Call, Effect, EntryHandle, Job, Operand, Outcome, Recording, Released, Resource, Scratch,
+    StreamHandle, Ticket,
 };
 use crate::rules::Access;
+use crate::time::Freeing;
 
 struct Recorded {
-    graph: Arc<dyn Graph>,
+    /// Absent if none of its operations has anything to do.
+    graph: Option<Arc<dyn Graph>>,
     operands: Vec<Operand>,
+    scratch: Mutex<Vec<Scratch>>,
 }
 
 impl Resource for Arc<Recorded> {
     fn kind(&self) -> &'static str {
         "graph"
+    }
+
+    fn release(self: Box<Self>, entry: Released<'_>) {
+        let scratch = std::mem::take(&mut *self.scratch.lock());
+        scratch.into_iter().for_each(|mut scratch| scratch.work = entry.work.clone());
+        entry.gpu_ref.gpu.card.reaper.dispose(entry.work, Freeing::WhenIdle, self);
     }
 }
 
@@ -48,26 +59,28 @@ impl StreamHandle {
         let stream = self.stream()?;
         let recorded =
             stream.recording.as_ref().map(|recording| std::mem::take(&mut *recording.lock()));
-        let Some(Recording { steps, operands }) = recorded.filter(|it| !it.steps.is_empty()) else {
+        let Some(Recording { steps, operands, scratch, operations: 1.. }) = recorded else {
             refuse!(
                 State,
                 "nothing was recorded: queue work on {} itself, from the thread that calls record().",
                 stream.timeline
             );
         };
-        let graph = stream.gpu.card.call(|backend| backend.build_graph(&steps))?.into();
-        let recorded = Recorded { graph, operands: union(operands) };
+        let build = || stream.gpu.card.call(|backend| backend.build_graph(&steps)).map(Arc::from);
+        let graph = (!steps.is_empty()).then(build).transpose()?;
+        let recorded = Recorded { graph, operands: union(operands), scratch: Mutex::new(scratch) };
         stream.gpu.handle.add_object(Arc::new(recorded), None)
     }
 
     /// Queues all of a graph as one operation.
     pub fn replay(self, graph: EntryHandle, ticket: Ticket) -> Outcome<()> {
-        let (stream, call) = (self.stream()?, Call::Method("replay"));
+        let (stream, call) = (self.live("replay")?, Call::Method("replay"));
         // CUDA runs one replay of a graph at a time, so each writes the graph itself.
         let itself = Operand::object(graph, &stream, &call, Access::Write)?;
         let recorded = graph.object::<Arc<Recorded>>("graph")?;
+        let Some(graph) = &recorded.graph else { return Ok(stream.skip(&call, &[])?) };
         let operands = recorded.operands.iter().copied().chain([itself]).collect();
-        let effect = Effect::Run(Work::Graph(Arc::clone(&recorded.graph)));
+        let effect = Effect::Run(Work::Graph(Arc::clone(graph)));
         stream.run(Job { call, operands, effect }, ticket)
     }
 }

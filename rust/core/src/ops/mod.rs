@@ -25,7 +25,7 @@ mod unpooled;
 
 pub use self::allocation::AllocationRequest;
 pub use self::arrays::{ArrayRequest, BoxContainer, BoxRequest, SamplingRequest};
-pub use self::kernels::{KernelArgument, KernelName, ShapeRequest};
+pub use self::kernels::{KernelArgument, KernelName, NumberType, ShapeRequest};
 pub use self::registration::{Owner, RegistrationRequest};
 pub use self::sharing::{
     Descriptor, DescriptorHandle, DescriptorSocketHandle, ImportHandle, no_descriptors,

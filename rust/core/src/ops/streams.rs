@@ -6,44 +6,80 @@ use crate::backend::Work;
 use crate::base::sync::Mutex;
 use crate::base::{Error, Result, error, limits, refuse};
 use crate::ledger::{
-    self, Effect, GpuHandle, Job, LoanHandle, Outcome, Recording, Region, Stream, StreamHandle,
-    Ticket,
+    self, Call, Effect, GpuHandle, Job, LoanHandle, Operand, Outcome, Recording, Region, Scratch,
+    Stream, StreamHandle, Ticket,
 };
 use crate::rules::Access;
-use crate::time::{Wait, WaitHandle};
+use crate::time::{Points, Wait, WaitHandle};
 
 impl Stream {
     /// Submits a job to the ledger or, if this is a recorder, keeps it for a graph.
     pub(super) fn run(self: &Arc<Self>, job: Job, ticket: Ticket) -> Outcome<()> {
         match &self.recording {
             Some(recording) => Ok(record(recording, job)?),
-            None => ledger::submit(self, &job, ticket).map(drop),
+            None => ledger::submit(self, job, ticket).map(drop),
         }
+    }
+
+    /// Like [`run`](Self::run), and keeps `scratch` for as long as the job's work needs it.
+    pub(super) fn run_with(
+        self: &Arc<Self>,
+        mut scratch: Scratch,
+        job: Job,
+        ticket: Ticket,
+    ) -> Outcome<()> {
+        let before = self.timeline.end().operation;
+        let outcome = self.run(job, ticket);
+        match (&self.recording, self.timeline.end()) {
+            (Some(recording), _) if outcome.is_ok() => recording.lock().scratch.push(scratch),
+            // A job that failed may have queued some of its work.
+            (None, end) if end.operation != before => scratch.work = Points::of(&end),
+            _ => {}
+        }
+        outcome
+    }
+
+    /// Takes an operation that has nothing to do, such as a copy of no bytes. It conflicts with
+    /// nothing, and is refused only for what would refuse it at any time.
+    pub(super) fn skip(&self, call: &Call, operands: &[Operand]) -> Result<()> {
+        self.gpu.check()?;
+        check_access(call, operands)?;
+        self.recording.as_ref().map_or(Ok(()), |recording| count_operation(&mut recording.lock()))
     }
 }
 
 /// Adds a job to what a recorder has collected for a graph.
 fn record(recording: &Mutex<Recording>, job: Job) -> Result<()> {
-    let Effect::Run(
-        work @ (Work::Copy { .. }
-        | Work::CopyBox(_)
-        | Work::Fill { .. }
-        | Work::Blas(_)
-        | Work::Launch(_)),
-    ) = job.effect
-    else {
-        return Err(cannot_record(&job.call));
+    let steps = match job.effect {
+        Effect::Run(
+            work @ (Work::Copy { .. }
+            | Work::CopyBox(_)
+            | Work::Fill { .. }
+            | Work::Blas(_)
+            | Work::Launch(_)),
+        ) => vec![work],
+        Effect::RunAll(steps) => steps,
+        _ => return Err(cannot_record(&job.call)),
     };
     // The driver would refuse the whole graph, and not say why.
-    for operand in &job.operands {
-        operand.memory.lock()?.check_access(operand.touch.access, &job.call)?;
-    }
-    let Recording { steps, operands } = &mut *recording.lock();
-    if steps.len() == limits::RECORDED_STEPS {
+    check_access(&job.call, &job.operands)?;
+    let mut recording = recording.lock();
+    count_operation(&mut recording)?;
+    recording.steps.extend(steps);
+    recording.operands.extend(job.operands);
+    Ok(())
+}
+
+fn check_access(call: &Call, operands: &[Operand]) -> Result<()> {
+    let mut touched = operands.iter().filter(|operand| !operand.touch.range.is_empty());
+    touched.try_for_each(|it| it.memory.lock()?.check_access(it.touch.access, call))
+}
+
+fn count_operation(recording: &mut Recording) -> Result<()> {
+    if recording.operations == limits::RECORDED_STEPS {
         refuse!(State, "a graph holds at most {} operations: split it.", limits::RECORDED_STEPS);
     }
-    steps.push(work);
-    operands.extend(job.operands);
+    recording.operations += 1;
     Ok(())
 }
 

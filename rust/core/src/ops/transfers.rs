@@ -132,7 +132,7 @@ impl Transfer {
         let mut operands = vec![region.used_to(access)];
         operands.extend(delivery.map(|bytes| bytes.used_to(Access::Write)));
         let job = Job { call: call_for(access), operands, effect };
-        Ok(Points::of(&ledger::submit(&self.stream, &job, ticket)?))
+        Ok(Points::of(&ledger::submit(&self.stream, job, ticket)?))
     }
 
     /// Makes the placeholder stand for what has been queued, so that other work can follow it.

@@ -28,7 +28,7 @@ pub(crate) use self::staging::Staging;
 pub use self::usage::{Stats, Usage};
 use crate::backend::{Backend, MemoryKind};
 use crate::base::sync::Mutex;
-use crate::base::{Bytes, LANES, Padded, Result};
+use crate::base::{Bytes, LANES, Padded, Result, lanes};
 use crate::time::{Card, Freeing, Points};
 
 type FreeListLock = Padded<Mutex<FreeList>>;
@@ -94,6 +94,18 @@ impl Pool {
         let mut free_list = self.free_lists[lane].lock();
         free_list.count_release(Budget::of(returned.block.kind), size);
         self.put_back(&mut free_list, lane, returned, work);
+    }
+
+    /// Like [`take`](Self::take), for unibuf's own use, which is no allocation of the user's.
+    pub fn take_uncounted(&self, kind: MemoryKind, size: Bytes) -> Taken<Box<PooledBlock>> {
+        let own = self.free_lists[lanes::current()].lock().take(kind, size);
+        own.map_or_else(|| self.find_or_allocate(kind, size, false), Ok)
+    }
+
+    /// Like [`give_back`](Self::give_back), for a block that was never counted.
+    pub fn give_back_uncounted(&self, block: Box<PooledBlock>, work: Points) {
+        let lane = lanes::current();
+        self.put_back(&mut self.free_lists[lane].lock(), lane, block.into(), work);
     }
 
     #[inline]

@@ -81,9 +81,8 @@ impl Pool {
 
     /// Takes staging back. It is reused only once `work` is done.
     pub fn give_staging_back(&self, staging: Staging, work: Points) {
-        let lane = lanes::current();
         for block in staging.pinned {
-            self.put_back(&mut self.free_lists[lane].lock(), lane, block.into(), work.clone());
+            self.give_back_uncounted(block, work.clone());
         }
         if let Some(block) = staging.pageable.filter(|_| !work.is_empty()) {
             self.card.reaper.dispose(work, Freeing::Quick, block);

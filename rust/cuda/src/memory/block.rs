@@ -156,6 +156,13 @@ impl Block for CudaBlock {
         unsafe { ptr::write_bytes(self.base().cast::<u8>(), 0, size.0 as usize) };
         Ok(())
     }
+
+    fn write_on_host(&self, bytes: &[u8]) -> Result<()> {
+        self.zero_on_host(Bytes(bytes.len() as u64))?;
+        // SAFETY: the host has just written these very bytes of the block, which `bytes` is not in.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.base().cast(), bytes.len()) };
+        Ok(())
+    }
 }
 
 impl Drop for CudaBlock {

@@ -1,29 +1,41 @@
 //! Modules and launches.
 
-use unibuf_core::backend::Argument;
 use unibuf_core::conflict::Access;
 use unibuf_core::{
-    EntryHandle, GpuHandle, KernelArgument, KernelName, Outcome, Region, Result, ShapeRequest,
-    StreamHandle, Ticket,
+    Bytes, EntryHandle, GpuHandle, KernelArgument, KernelName, NumberType, Outcome, Region, Result,
+    ShapeRequest, StreamHandle, Ticket,
 };
 
-use crate::bridge::{from_java, natives};
+use crate::bridge::{choices, from_java, natives, to_java};
 
 from_java! {
     /// A launch's grid, block and shared memory, not yet checked.
     struct LaunchShape = ShapeRequest { grid: [i64; 3], block: [i64; 3], shared_memory: i64 }
 }
 
+choices! {
+    /// The type of a number that a launch is given.
+    NumberType = NumberType { Boolean, Byte, Char, Short, Int, Long, Float, Double }
+}
+
 from_java! {
-    /// One argument of a launch. A binding is a texture or a surface, and a scalar is the low
-    /// `size` bytes of its bits.
+    /// One argument of a launch. A binding is a texture or a surface, and a scalar's bits have zeroes
+    /// above them.
     enum KernelArgument = KernelArgument {
         Pointer { region: Region, access: Access } => KernelArgument::Region(region, access),
+        Table { rows: Vec<(Region, Access)> } => KernelArgument::Table(rows),
         Binding { entry: EntryHandle } => KernelArgument::Binding(entry),
-        Scalar { bits: u64, size: u8 } => {
-            KernelArgument::Value(Argument::Scalar { bytes: bits.to_le_bytes(), size })
-        },
-        Struct { bytes: Box<[u8]> } => KernelArgument::Value(Argument::Struct(bytes)),
+        Scalar { kind: NumberType, bits: u64 } => KernelArgument::Number(kind, bits),
+        Struct { bytes: Box<[u8]> } => KernelArgument::Struct(bytes),
+    }
+}
+
+struct Variable(Region);
+
+to_java! {
+    /// A module's variable.
+    struct Variable = Variable, from Variable(Region { memory, size, .. }) => {
+        memory: EntryHandle, size: Bytes,
     }
 }
 
@@ -53,6 +65,20 @@ natives!(
     /// Returns the kernel's index in its module.
     fn find_kernel(module: EntryHandle, name: String) -> Result<usize> {
         Ok(module.kernel(&name)?.index)
+    }
+
+    /// Gives one entry for all names of a variable, which the caller closes with the module.
+    fn find_variable(module: EntryHandle, name: String) -> Result<Variable> {
+        module.variable(&name).map(Variable)
+    }
+
+    fn module_image(module: EntryHandle) -> Result<Box<[u8]>> {
+        module.image().map(Into::into)
+    }
+
+    /// Returns what the compiler has warned of since the last call, or null.
+    fn take_warnings(module: EntryHandle) -> Option<String> {
+        module.take_warnings()
     }
 
     fn launch(stream: StreamHandle, launch: Launch, ticket: Ticket) -> Outcome<()> {

@@ -63,6 +63,13 @@ impl Block for SimulatedBlock {
         Ok(())
     }
 
+    fn write_on_host(&self, bytes: &[u8]) -> Result<()> {
+        self.zero_on_host(Bytes(bytes.len() as u64))?;
+        // SAFETY: the host has just written these very bytes of the block, which `bytes` is not in.
+        unsafe { pointer::<u8>(self.allocation.base).copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
     fn hold_back(&mut self, owner: String) {
         let Device { memory, closed_memory, .. } = &*self.device;
         memory.relocate(&mut self.allocation, |it| it.hold_back(&mut closed_memory.lock(), owner));

@@ -53,6 +53,7 @@ impl Accepted {
             Effect::Run(work) | Effect::OpenTransfer { probe: Some(work), .. } => {
                 turn.enqueue(work)
             }
+            Effect::RunAll(steps) => steps.iter().try_for_each(|work| turn.enqueue(work)),
             Effect::Record(event) => turn.record(&**event),
             Effect::Announce | Effect::OpenTransfer { .. } | Effect::Lend(_) | Effect::Follow => {
                 Ok(())
@@ -98,7 +99,7 @@ pub(super) fn record_lasting_effect(
                 record_uses(locked, &job.operands, &placeholder.at(1), &job.call);
             }
         }
-        Effect::Run(_) | Effect::Announce | Effect::Follow => {}
+        Effect::Run(_) | Effect::RunAll(_) | Effect::Announce | Effect::Follow => {}
     }
 }
 

@@ -10,14 +10,14 @@ use crate::ledger::transfers::yield_to_transfers;
 use crate::ledger::{BufferName, Call, EntryGuard, Outcome, Stream, Ticket};
 use crate::rules::{Access, Touch};
 
-/// Checks every rule, and returns with all that the job touches locked and free of buffers.
+/// Checks every rule, and returns with all that the job touches still locked, and free of buffers.
 pub(super) fn admit<'a>(
     stream: &'a Arc<Stream>,
     job: &Job,
+    mut locked: LockedEntries<'a>,
     ticket: Ticket,
 ) -> Outcome<LockedEntries<'a>> {
     let (timeline, call) = (&stream.timeline, &job.call);
-    let mut locked = LockedEntries::new(&stream.gpu, job.memories());
     locked.yield_to(ticket)?;
     let mut buffers = Vec::new();
     for (position, &Operand { memory, touch }) in job.operands.iter().enumerate() {
@@ -58,6 +58,13 @@ fn check_operand(stream: &Arc<Stream>, job: &Job, entry: &EntryGuard, touch: Tou
         );
     }
     if let Some(guard) = entry.conflicting_guards(touch).next() {
+        if entry.is_object() {
+            refuse!(
+                Conflict,
+                "{call} cannot use {entry} on {timeline}: one of its variables is lent to foreign \
+                 code. Let the call to lend return first."
+            );
+        }
         let attempt = format!("{call} cannot {verb} {} of {entry} on {timeline}", touch.range);
         return Err(guard.refusal(attempt));
     }

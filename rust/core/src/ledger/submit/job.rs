@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::backend::{Event, Work};
-use crate::base::{Bytes, Result};
+use crate::base::Result;
+use crate::ledger::backing::OBJECT_SIZE;
 use crate::ledger::{Call, EntryHandle, LoanHandle, Region, Stream};
 use crate::rules::{Access, Touch, Visibility};
 use crate::time::Timeline;
@@ -28,7 +29,7 @@ impl Operand {
         call: &Call,
         access: Access,
     ) -> Result<Self> {
-        let whole = Region { memory: object, offset: 0, size: Bytes(1) };
+        let whole = Region { memory: object, offset: 0, size: OBJECT_SIZE };
         whole.resolve(stream, call)?;
         Ok(whole.used_to(access))
     }
@@ -38,6 +39,8 @@ impl Operand {
 pub(crate) enum Effect {
     /// Queues this work.
     Run(Work),
+    /// Queues several pieces of work, as one operation.
+    RunAll(Vec<Work>),
     /// Queues nothing, but is checked and recorded as if it did.
     Announce,
     /// Opens a transfer in pieces, which holds its operands until `placeholder` is done. `probe` is

@@ -4,6 +4,7 @@
 mod accepted;
 mod admit;
 mod job;
+mod parents;
 mod setup;
 
 use std::sync::Arc;
@@ -20,14 +21,17 @@ use crate::time::{Point, Points, Timeline, Wait};
 
 /// Queues a job, and returns its place on the stream. `ticket` is from the last try, if that ended
 /// in a request to revoke buffers.
-pub(crate) fn submit(stream: &Arc<Stream>, job: &Job, ticket: Ticket) -> Outcome<Point> {
+pub(crate) fn submit(stream: &Arc<Stream>, mut job: Job, ticket: Ticket) -> Outcome<Point> {
+    job.operands.retain(|operand| !operand.touch.range.is_empty());
     limit_backlog(&stream.timeline, ticket)?;
     let mut turn = stream.timeline.take_turn()?;
     stream.gpu.check()?;
     turn.mark_last()?;
 
     // With the entries locked: check the rules, and record the job.
-    let mut locked = admit(stream, job, ticket)?;
+    let locked = parents::lock_with_parents(stream, &mut job);
+    let job = &job;
+    let mut locked = admit(stream, job, locked, ticket)?;
     if setup::is_needed(job, &locked) {
         locked = setup::queue_and_readmit(stream, job, locked)?;
     }

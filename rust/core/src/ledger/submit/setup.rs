@@ -32,7 +32,8 @@ pub(super) fn queue_and_readmit<'a>(
     let ticket = locked.reserve(Vec::new(), &job.operands, String::new())?;
     drop(locked);
     let queued = job.memories().try_for_each(|memory| queue_setup(&stream.gpu, memory));
-    let admitted = queued.map_err(Into::into).and_then(|()| admit(stream, job, ticket));
+    let readmit = |()| admit(stream, job, LockedEntries::new(&stream.gpu, job.memories()), ticket);
+    let admitted = queued.map_err(Into::into).and_then(readmit);
     let mut locked = admitted.inspect_err(|_| ticket.cancel())?;
     locked.set_reserved_by(Ticket::none());
     ticket.forget();

@@ -46,7 +46,7 @@ impl StreamHandle {
         let work = check(&mut operands, name, call, order)?;
         match job(&stream, name, operands, work)? {
             Some(job) => stream.run(job, ticket),
-            None => Ok(()),
+            None => Ok(stream.skip(&Call::Method(name), &[])?),
         }
     }
 
@@ -65,7 +65,7 @@ impl StreamHandle {
         let work = reduce(scalar.device_address());
         let mut done = Points::default();
         if let Some(job) = job(&stream, name, operands, Some(work))? {
-            done.add(&ledger::submit(&stream, &job, ticket)?);
+            done.add(&ledger::submit(&stream, job, ticket)?);
         }
         Ok(Wait::for_scalar(card, done, scalar).publish()?)
     }

@@ -310,7 +310,7 @@ public final class Gpu implements AutoCloseable {
    * @throws GpuUnavailableException if NVRTC cannot be loaded
    */
   public GpuModule compile(String source, String... options) {
-    return GpuModule.compile(state, source, options);
+    return GpuModule.compile(state, backend, source, options);
   }
 
   /**
@@ -319,7 +319,7 @@ public final class Gpu implements AutoCloseable {
    * @throws KernelException if the image is cut short, is damaged or is not for this card
    */
   public GpuModule loadModule(byte[] image) {
-    return GpuModule.load(state, image, null);
+    return GpuModule.load(state, backend, image, null);
   }
 
   /**
@@ -328,7 +328,7 @@ public final class Gpu implements AutoCloseable {
    * @throws java.io.UncheckedIOException if the file cannot be read
    */
   public GpuModule loadModule(Path file) {
-    return GpuModule.load(state, file);
+    return GpuModule.load(state, backend, file);
   }
 
   /**

@@ -231,7 +231,7 @@ public final class GpuStream implements AutoCloseable {
    * Queues a move of managed memory's pages to the card, which spares a kernel its page faults. It
    * counts as a read.
    *
-   * @return false if it did nothing, as on a limited card
+   * @return false if it did nothing, as on a limited card or for 0 bytes
    * @throws IllegalArgumentException if the region is not managed memory
    */
   public boolean prefetchToDevice(Region managed) {
@@ -256,12 +256,20 @@ public final class GpuStream implements AutoCloseable {
    * stream.launch(saxpy, LaunchShape.covering(n, 256), n, 2f, Use.read(x), y);
    * }</pre>
    *
+   * <p>A shape with no blocks queues nothing. The simulator runs the kernel's stand-in if it has
+   * one. Otherwise it runs the kernel's own CUDA C and checks every access, and the first launch
+   * blocks while the machine's C++ compiler builds that. On a card, nothing can check that a kernel
+   * stays within its regions.
+   *
    * @param arguments one for each parameter: a {@link Use} for a pointer, or a bare {@link Region},
-   *     which counts as read and written; a {@link Texture} or a {@link Surface}; a primitive value
-   *     of the parameter's size; or a struct's bytes as a {@code byte[]}. A kernel must stay within
-   *     its regions, which nothing can check.
-   * @throws IllegalArgumentException if the count or a size does not fit the kernel, or the shape
-   *     does not fit the card
+   *     which counts as read and written; a {@link List} of those for a pointer to pointers; {@code
+   *     0L} for a null pointer; a {@link Texture} or a {@link Surface}; a primitive value of the
+   *     parameter's type; or the bytes of a struct, or of anything else, as a {@code byte[]}
+   * @throws IllegalArgumentException if the shape does not fit the card, or the arguments do not
+   *     fit the kernel: in count and size and, where its source or PTX tells, in type and alignment
+   * @throws KernelException if the simulator cannot build the kernel's source
+   * @throws UnsupportedFeatureException if the simulator needs a stand-in for this kernel, as where
+   *     the machine has no C++ compiler
    */
   public void launch(Kernel kernel, LaunchShape shape, Object... arguments) {
     Launches.launch(state, kernel, shape, arguments);

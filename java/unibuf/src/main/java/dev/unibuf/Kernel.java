@@ -2,7 +2,13 @@ package dev.unibuf;
 
 import dev.unibuf.internal.ledger.Entry;
 
-/** A function for {@link GpuStream#launch}. It lasts until its {@link GpuModule} is closed. */
+/**
+ * A function for {@link GpuStream#launch}. It lasts until its {@link GpuModule} is closed, and any
+ * thread may use it.
+ *
+ * <p>The simulator runs a kernel's own CUDA C and checks every access, unless the kernel has a
+ * {@link Simulator#standIn stand-in}.
+ */
 public final class Kernel {
   final Entry module;
   final StandIns standIns;
@@ -12,7 +18,11 @@ public final class Kernel {
   /** How messages name a launch of this kernel. */
   final String call;
 
-  Kernel(Entry module, StandIns standIns, long index, String name) {
+  /** Whether the next launch may run a compiler. Two threads that both see it do no harm. */
+  private boolean mayCompile;
+
+  Kernel(Entry module, StandIns standIns, long index, String name, boolean compilesAtLaunch) {
+    this.mayCompile = compilesAtLaunch;
     this.module = module;
     this.standIns = standIns;
     this.index = index;
@@ -20,7 +30,14 @@ public final class Kernel {
     this.call = "kernel \"" + name + "\"";
   }
 
-  /** Returns the kernel's symbol. */
+  void noteLaunch() {
+    if (mayCompile) {
+      mayCompile = false;
+      GpuModule.logWarnings(module);
+    }
+  }
+
+  /** Returns the name that it was found by. */
   public String name() {
     return name;
   }

@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * The grid, the block and the dynamic shared memory of a launch. It is immutable. A launch checks
- * it against the card and the kernel.
+ * it against the card and the kernel, and does nothing more if the grid has no blocks.
  */
 public final class LaunchShape {
   final Layouts.LaunchShape layout;
@@ -21,17 +21,19 @@ public final class LaunchShape {
   }
 
   /**
-   * Returns the fewest blocks that give each of {@code elements} a thread.
+   * Returns the fewest blocks that give each of {@code elements} a thread. For 0 elements there are
+   * none, and the launch does nothing.
    *
-   * @throws IllegalArgumentException unless both numbers are positive
+   * @throws IllegalArgumentException if {@code elements} is negative, or a block has no thread
    */
   public static LaunchShape covering(long elements, int threadsPerBlock) {
-    if (elements <= 0 || threadsPerBlock <= 0) {
+    if (elements < 0 || threadsPerBlock <= 0) {
       throw new IllegalArgumentException(
-          "cannot cover %d elements with blocks of %d threads: both must be at least 1."
+          ("cannot cover %d elements with blocks of %d threads: there must be 0 or more elements,"
+                  + " and at least 1 thread.")
               .formatted(elements, threadsPerBlock));
     }
-    return of((elements - 1) / threadsPerBlock + 1, threadsPerBlock);
+    return of(-Math.floorDiv(-elements, threadsPerBlock), threadsPerBlock);
   }
 
   /** Returns a grid of blocks of one thread. Go on with {@link #withBlock}. */

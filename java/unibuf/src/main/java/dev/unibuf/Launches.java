@@ -1,8 +1,10 @@
 package dev.unibuf;
 
 import dev.unibuf.internal.bridge.Codes;
+import dev.unibuf.internal.bridge.Codes.NumberType;
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Layouts.KernelArgument;
+import dev.unibuf.internal.bridge.Layouts.KernelArgument.Scalar;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.ledger.OpenStream;
 import dev.unibuf.internal.ledger.Operation;
@@ -32,17 +34,45 @@ final class Launches {
             "argument %d of %s is %s, which is no pointer. Pass the array's newTexture or newSurface, or a Region."
                 .formatted(i, kernel.call, argument));
       }
-      KernelArgument known = convert(launch, argument);
+      KernelArgument known =
+          argument instanceof List<?> rows
+              ? table(launch, rows, i, kernel)
+              : convert(launch, argument);
       if (known == null) {
         throw new IllegalArgumentException(
-            ("argument %d of %s is a %s. Pass a Region, a Use, a primitive value, or a struct's"
-                    + " bytes as a byte[]. Upload an array to a region first.")
+            ("argument %d of %s is a %s. Pass a Region, a Use, a List of those, a primitive value,"
+                    + " or a struct's bytes as a byte[]. Upload an array to a region first.")
                 .formatted(i, kernel.call, argument.getClass().getTypeName()));
       }
       converted.add(known);
     }
     Layouts.Launch what = new Layouts.Launch(module, kernel.index, shape.layout, converted);
     launch.run((on, ticket) -> Native.launch(on, what, ticket));
+    kernel.noteLaunch();
+  }
+
+  private static KernelArgument table(Operation launch, List<?> given, int index, Kernel kernel) {
+    List<Layouts.Use> rows = new ArrayList<>(given.size());
+    for (Object row : given) {
+      if (row instanceof Use use) {
+        rows.add(use.addTo(launch));
+      } else if (row instanceof Span span) {
+        rows.add(Use.readWrite(span).addTo(launch));
+      } else {
+        String refusal =
+            ("row %d of argument %d of %s is %s. A List is a table of pointers, so each row is a"
+                    + " Region or a Use. For a row that is not used, pass a slice of 0 bytes.")
+                .formatted(
+                    rows.size(),
+                    index,
+                    kernel.call,
+                    row == null ? "null" : "a " + row.getClass().getTypeName());
+        throw row == null
+            ? new NullPointerException(refusal)
+            : new IllegalArgumentException(refusal);
+      }
+    }
+    return new KernelArgument.Table(rows);
   }
 
   /** Returns null for a type that no kernel takes. */
@@ -56,22 +86,21 @@ final class Launches {
     } else if (argument instanceof Surface surface) {
       return new KernelArgument.Binding(launch.use(surface.entry));
     } else if (argument instanceof Integer value) {
-      return new KernelArgument.Scalar(Integer.toUnsignedLong(value), Integer.BYTES);
+      return new Scalar(NumberType.INT, Integer.toUnsignedLong(value));
     } else if (argument instanceof Float value) {
-      return new KernelArgument.Scalar(
-          Integer.toUnsignedLong(Float.floatToRawIntBits(value)), Float.BYTES);
+      return new Scalar(NumberType.FLOAT, Integer.toUnsignedLong(Float.floatToRawIntBits(value)));
     } else if (argument instanceof Long value) {
-      return new KernelArgument.Scalar(value, Long.BYTES);
+      return new Scalar(NumberType.LONG, value);
     } else if (argument instanceof Double value) {
-      return new KernelArgument.Scalar(Double.doubleToRawLongBits(value), Double.BYTES);
+      return new Scalar(NumberType.DOUBLE, Double.doubleToRawLongBits(value));
     } else if (argument instanceof Short value) {
-      return new KernelArgument.Scalar(Short.toUnsignedLong(value), Short.BYTES);
+      return new Scalar(NumberType.SHORT, Short.toUnsignedLong(value));
     } else if (argument instanceof Character value) {
-      return new KernelArgument.Scalar(value, Character.BYTES);
+      return new Scalar(NumberType.CHAR, value);
     } else if (argument instanceof Byte value) {
-      return new KernelArgument.Scalar(Byte.toUnsignedLong(value), Byte.BYTES);
+      return new Scalar(NumberType.BYTE, Byte.toUnsignedLong(value));
     } else if (argument instanceof Boolean value) {
-      return new KernelArgument.Scalar(value ? 1 : 0, Byte.BYTES);
+      return new Scalar(NumberType.BOOLEAN, value ? 1 : 0);
     }
     return argument instanceof byte[] bytes ? new KernelArgument.Struct(bytes) : null;
   }

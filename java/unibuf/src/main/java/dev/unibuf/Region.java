@@ -13,8 +13,10 @@ public interface Region {
    * memory reachable. Uses of slices that do not overlap never conflict, except for managed memory
    * on a limited card: see {@link Attach}.
    *
+   * <p>A slice may have 0 bytes. It then conflicts with nothing, and to copy, fill or view it does
+   * nothing.
+   *
    * @throws IndexOutOfBoundsException if the part does not lie within this region
-   * @throws IllegalArgumentException if {@code bytes} is zero
    */
   Region slice(long offset, long bytes);
 }

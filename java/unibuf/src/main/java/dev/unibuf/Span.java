@@ -56,10 +56,6 @@ public class Span implements Region {
               "%d bytes at offset %d do not lie within %s: offset and end must be from 0 to %d."
                   .formatted(bytes, offset, this, size)));
     }
-    if (bytes == 0) {
-      throw new IllegalArgumentException(
-          "cannot take a slice of 0 bytes of " + this + ": a region has at least 1 byte.");
-    }
     return this.offset + offset;
   }
 

@@ -7,7 +7,7 @@ import dev.unibuf.internal.ledger.Range;
 
 /**
  * A region, with what a kernel or a borrower does to it. Readers run side by side, so declaring
- * reads buys overlap. unibuf cannot check that a declaration is true.
+ * reads buys overlap. Only the simulator can check that a kernel keeps to its declarations.
  */
 public final class Use {
   final Range range;

@@ -113,8 +113,8 @@ class BadInputTest extends GpuSuite {
   }
 
   @Test
-  void aSliceHasAtLeastOneByte() {
-    assertHarmless(ARGUMENT, () -> x.slice(16, 0), "0 bytes", "\"x\"");
+  void anEmptySliceMustLieWithinItsRegionToo() {
+    assertHarmless(BOUNDS, () -> x.slice(17, 0), "0 bytes at offset 17", "\"x\"");
   }
 
   @Test

@@ -91,7 +91,8 @@ class LaunchTest extends GpuSuite {
   @Test
   void aShapeThatTheCardCannotRunIsRefused() {
     List<Object> good = List.of(a, b, c, 2);
-    assertLaunchRefused(LaunchShape.of(0, 1), good, "0 blocks along x");
+    assertLaunchRefused(LaunchShape.of(-1, 1), good, "-1 blocks along x");
+    assertLaunchRefused(LaunchShape.of(0, 0), good, "0 threads");
     assertLaunchRefused(LaunchShape.of((1L << 32) + 1, 1), good, "4294967297 blocks");
     assertLaunchRefused(LaunchShape.grid(1, 65_536, 1), good, "along y", "65535");
     assertLaunchRefused(LaunchShape.of(1, -1), good, "-1 threads");
@@ -105,7 +106,10 @@ class LaunchTest extends GpuSuite {
   void coveringRoundsUpToWholeBlocks() {
     assertThat(LaunchShape.covering(512, 256).gridX()).isEqualTo(2);
     assertThat(LaunchShape.covering(513, 256).gridX()).isEqualTo(3);
-    assertRefused(IllegalArgumentException.class, () -> LaunchShape.covering(0, 256), "0 elements");
+    assertThat(LaunchShape.covering(0, 256).gridX()).isZero();
+    assertThat(LaunchShape.covering(Long.MAX_VALUE, 2).gridX()).isEqualTo(1L << 62);
+    assertRefused(IllegalArgumentException.class, () -> LaunchShape.covering(-1, 2), "-1 elements");
+    assertRefused(IllegalArgumentException.class, () -> LaunchShape.covering(0, 0), "0 threads");
   }
 
   @Test

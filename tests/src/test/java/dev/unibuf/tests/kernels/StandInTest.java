@@ -92,6 +92,28 @@ class StandInTest extends GpuSuite {
   }
 
   @Test
+  void itCanTellANullPointerFromAnyRegion() {
+    List<Boolean> seen = new ArrayList<>();
+    for (Object pointer : List.of(0L, new byte[8], x, x.slice(0, 0), 1L << 40)) {
+      run(pointer, call -> seen.add(call.isNull(0)));
+    }
+    assertThat(seen).containsExactly(true, true, false, false, false);
+  }
+
+  @Test
+  void aNullPointerIsStillANumberToIt() {
+    List<Long> seen = new ArrayList<>();
+    run(0L, call -> seen.addAll(List.of(call.getLong(0), call.bytes(0).getLong())));
+    assertThat(seen).containsExactly(0L, 0L);
+  }
+
+  @Test
+  void onlyATableHasRows() {
+    assertRefused(
+        DeviceLostException.class, () -> run(x, call -> call.rows(0)), "a region", "not a table");
+  }
+
+  @Test
   void itsCallIsOfNoUseOutsideIt() {
     List<KernelCall> leaked = new ArrayList<>();
     run(x, leaked::add);

@@ -117,8 +117,7 @@ final class MemoryMoves {
     long offset = world.any(edges);
     long size = world.any(edges);
     boolean inside = offset >= 0 && size >= 0 && (double) offset + (double) size <= (double) whole;
-    Verdict verdict =
-        new Verdict().when(!cell.open, CLOSED).when(!inside, BOUNDS).when(size == 0, ARGUMENT);
+    Verdict verdict = new Verdict().when(!cell.open, CLOSED).when(!inside, BOUNDS);
     Runnable call =
         () -> Mismatch.unlessEqual(size, cell.real.slice(offset, size).byteSize(), "a slice", cell);
     world.call(verdict, call, "slice", cell, offset, size);

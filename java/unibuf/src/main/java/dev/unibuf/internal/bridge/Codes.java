@@ -157,6 +157,18 @@ public final class Codes {
     D3D12_RESOURCE
   }
 
+  /** The type of a number that a launch is given. */
+  public enum NumberType {
+    BOOLEAN,
+    BYTE,
+    CHAR,
+    SHORT,
+    INT,
+    LONG,
+    FLOAT,
+    DOUBLE
+  }
+
   /** How matrices lie in memory. */
   public enum Order {
     COLUMN_MAJOR,

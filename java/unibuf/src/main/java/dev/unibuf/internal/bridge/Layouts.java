@@ -307,8 +307,8 @@ public final class Layouts {
   }
 
   /**
-   * One argument of a launch. A binding is a texture or a surface, and a scalar is the low {@code
-   * size} bytes of its bits.
+   * One argument of a launch. A binding is a texture or a surface, and a scalar's bits have zeroes
+   * above them.
    */
   public interface KernelArgument extends WordWriter.Layout {
     record Pointer(Layouts.Region region, Codes.Access access) implements KernelArgument {
@@ -320,27 +320,38 @@ public final class Layouts {
       }
     }
 
-    record Binding(long entry) implements KernelArgument {
+    record Table(List<Layouts.Use> rows) implements KernelArgument {
       @Override
       public void writeTo(WordWriter out) {
         out.write(1);
+        out.write(rows.size());
+        for (Layouts.Use each : rows) {
+          each.writeTo(out);
+        }
+      }
+    }
+
+    record Binding(long entry) implements KernelArgument {
+      @Override
+      public void writeTo(WordWriter out) {
+        out.write(2);
         out.write(entry);
       }
     }
 
-    record Scalar(long bits, long size) implements KernelArgument {
+    record Scalar(Codes.NumberType kind, long bits) implements KernelArgument {
       @Override
       public void writeTo(WordWriter out) {
-        out.write(2);
+        out.write(3);
+        out.write(kind.ordinal());
         out.write(bits);
-        out.write(size);
       }
     }
 
     record Struct(byte[] bytes) implements KernelArgument {
       @Override
       public void writeTo(WordWriter out) {
-        out.write(3);
+        out.write(4);
         out.write(bytes);
       }
     }
@@ -673,6 +684,13 @@ public final class Layouts {
     public void writeTo(WordWriter out) {
       region.writeTo(out);
       out.write(access.ordinal());
+    }
+  }
+
+  /** A module's variable. */
+  public record Variable(long memory, long size) {
+    static Variable read(WordReader in) {
+      return new Variable(in.readLong(), in.readLong());
     }
   }
 

@@ -282,6 +282,20 @@ public final class Native {
   /** Returns the kernel's index in its module. */
   public static native long findKernel(long module, String name);
 
+  /** Gives one entry for all names of a variable, which the caller closes with the module. */
+  public static Layouts.Variable findVariable(long module, String name) {
+    long[] words = findVariableRaw(module, name);
+    WordReader in = new WordReader(words);
+    return Layouts.Variable.read(in);
+  }
+
+  private static native long[] findVariableRaw(long module, String name);
+
+  public static native byte[] moduleImage(long module);
+
+  /** Returns what the compiler has warned of since the last call, or null. */
+  public static native @Nullable String takeWarnings(long module);
+
   public static long launch(long stream, Layouts.Launch launch, long ticket) {
     return launchRaw(stream, WordWriter.of(launch), ticket);
   }

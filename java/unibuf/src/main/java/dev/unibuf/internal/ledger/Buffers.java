@@ -42,6 +42,12 @@ public final class Buffers {
   }
 
   public ByteBuffer open(Range range) {
+    if (range.size() == 0) {
+      // It needs no claim and no revoking, but the same checks.
+      Calls.make(entry.gpu, ticket -> Claims.open(range, HostAccess.BUFFER));
+      ByteBuffer empty = ByteBuffer.allocateDirect(0);
+      return (entry.readOnly ? empty.asReadOnlyBuffer() : empty).order(ByteOrder.nativeOrder());
+    }
     ByteBuffer[] buffer = new ByteBuffer[1];
     long opened = Calls.make(entry.gpu, ticket -> tryOpen(range, buffer));
     Claims.settle(range, opened, Waiter.FOREVER);

@@ -23,8 +23,8 @@ public final class Entry {
   public boolean readOnly;
 
   /**
-   * What must stay reachable for as long as this does: a module's stand-ins, or the stream that
-   * managed memory is attached to.
+   * What must stay reachable for as long as this does: a module's stand-ins, a variable's module,
+   * or the stream that managed memory is attached to.
    */
   public volatile @Nullable Object kept;
 
@@ -41,9 +41,11 @@ public final class Entry {
     this.size = size;
     this.kind = kind;
     this.label = label;
-    // An event needs no closing, and so is reclaimed without a report.
+    // Nobody closes an event or a variable, and so they are reclaimed without a report.
     OwnerLeakWatch.Release release =
-        kind == EntryKind.EVENT ? Entry::reclaimQuietly : gpu.entryRelease;
+        kind == EntryKind.EVENT || kind == EntryKind.VARIABLE
+            ? Entry::reclaimQuietly
+            : gpu.entryRelease;
     this.leak = new OwnerLeakWatch(this, handle, release, gpu.traceAllocation());
     leak.start(this);
     if (size > 0 && FlightEvents.isOn()) {
@@ -78,9 +80,13 @@ public final class Entry {
       throw FlightEvents.refused(
           new IllegalStateException(
               "%s cannot use %s: %s closed. Close it only after its last use."
-                  .formatted(call, this, closed ? "it is" : "its Gpu is")));
+                  .formatted(call, this, closed ? whatIsClosed() : "its Gpu is")));
     }
     return handle;
+  }
+
+  private String whatIsClosed() {
+    return kind == EntryKind.VARIABLE ? "its module is" : "it is";
   }
 
   /** Where the host finds the first byte. The caller holds a claim. */

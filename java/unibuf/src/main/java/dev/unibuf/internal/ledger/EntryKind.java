@@ -17,6 +17,7 @@ public enum EntryKind {
   IMPORT,
   SEMAPHORE,
   MODULE,
+  VARIABLE,
   GRAPH,
   EVENT;
 

@@ -1,5 +1,6 @@
 package dev.unibuf.internal.ledger;
 
+import dev.unibuf.internal.bridge.Codes;
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.platform.Failure;
@@ -35,6 +36,10 @@ public final class Transfer {
     Buffer host = source.slice();
     Transfer transfer = new Transfer(stream, true, target);
     transfer.check(host);
+    if (target.size() == 0) {
+      transfer.announce();
+      return;
+    }
     if (transfer.revocableBytesAt(host).isPresent()) {
       Buffer copy =
           TypedBuffers.typed(
@@ -50,10 +55,22 @@ public final class Transfer {
     Buffer host = target.slice();
     Transfer transfer = new Transfer(stream, false, source);
     transfer.check(host);
+    if (source.size() == 0) {
+      transfer.announce();
+      return;
+    }
     // A writable buffer over memory that was registered read-only is the user's own.
     transfer.delivery =
         transfer.revocableBytesAt(host).filter(bytes -> !bytes.entry().readOnly).orElse(null);
     Pieces.move(transfer, host);
+  }
+
+  /** Has the ledger judge the transfer, and moves nothing. */
+  private void announce() {
+    Operation announce = new Operation(stream, call);
+    Layouts.Region bytes = announce.use(region);
+    Codes.Access access = upload ? Codes.Access.WRITE : Codes.Access.READ;
+    announce.run((on, ticket) -> Native.announce(on, bytes, access, ticket));
   }
 
   private void check(Buffer host) {
@@ -76,7 +93,9 @@ public final class Transfer {
                   + " canMapHostMemory is false. Use a view of managed memory instead.")
               .formatted(call, stream.gpu));
     }
-    TypedBuffers.probe(host);
+    if (bytes > 0) {
+      TypedBuffers.probe(host);
+    }
   }
 
   /**

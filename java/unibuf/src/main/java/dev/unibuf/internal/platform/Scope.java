@@ -31,7 +31,11 @@ public final class Scope implements Runnable, Consumer<Object> {
     this.owner = owner;
     this.shared = shared;
     this.scope = ForeignApi.newScope(shared);
-    ByteBuffer whole = ForeignApi.newBuffer(scope, address, Math.min(size, LARGEST_BUFFER), this);
+    // JDK 17 has no empty segment.
+    ByteBuffer whole =
+        size == 0
+            ? ForeignApi.newBuffer(scope, address, 1, this).slice(0, 0)
+            : ForeignApi.newBuffer(scope, address, Math.min(size, LARGEST_BUFFER), this);
     this.buffer = (writable ? whole : whole.asReadOnlyBuffer()).order(ByteOrder.nativeOrder());
   }
 

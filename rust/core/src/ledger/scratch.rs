@@ -1,0 +1,40 @@
+//! Memory that one operation needs for itself. Nothing else can name it, so it has no entry.
+
+use std::sync::Arc;
+
+use super::gpu::Gpu;
+use super::obstacle::Outcome;
+use crate::backend::MemoryKind;
+use crate::base::Bytes;
+use crate::pool::PooledBlock;
+use crate::time::Points;
+
+/// Blocks that go back to the pool when this is dropped.
+pub(crate) struct Scratch {
+    gpu: Arc<Gpu>,
+    #[expect(clippy::vec_box, reason = "a block moves to and from the free lists in its box")]
+    blocks: Vec<Box<PooledBlock>>,
+    /// What must be done before they are reused.
+    pub work: Points,
+}
+
+impl Scratch {
+    pub fn new(gpu: &Arc<Gpu>) -> Self {
+        Self { gpu: Arc::clone(gpu), blocks: Vec::new(), work: Points::default() }
+    }
+
+    /// Adds an idle block.
+    pub fn take(&mut self, kind: MemoryKind, size: Bytes) -> Outcome<&PooledBlock> {
+        let block = self.gpu.pool.take_uncounted(kind, size)?;
+        self.blocks.push(block);
+        Ok(&self.blocks[self.blocks.len() - 1])
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        for block in self.blocks.drain(..) {
+            self.gpu.pool.give_back_uncounted(block, self.work.clone());
+        }
+    }
+}
