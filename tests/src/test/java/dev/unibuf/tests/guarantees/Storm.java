@@ -58,6 +58,9 @@ final class Storm implements AutoCloseable {
   private static final String SOURCE =
       """
       extern "C" __global__ void stamp(int *body, int value) { body[threadIdx.x] = value; }
+      extern "C" __global__ void stampRow(int *const *rows, int value) {
+        rows[1][threadIdx.x] = value;
+      }
       """;
 
   private record Target(int id, HostMemory memory) {
@@ -73,6 +76,7 @@ final class Storm implements AutoCloseable {
   private final Gpu gpu;
   private final GpuModule module;
   private final Kernel kernel;
+  private final Kernel rowKernel;
   private final AtomicInteger made = new AtomicInteger();
   private final AtomicReferenceArray<Target> targets = new AtomicReferenceArray<>(SLOTS);
   private final AtomicReferenceArray<GpuStream> streams = new AtomicReferenceArray<>(SLOTS);
@@ -83,8 +87,10 @@ final class Storm implements AutoCloseable {
     this.gpu = SmallPieces.on(gpu);
     module = gpu.compile(SOURCE);
     kernel = module.kernel("stamp");
+    rowKernel = module.kernel("stampRow");
     if (gpu.backend() == Backend.SIMULATOR) {
       gpu.simulator().standIn(kernel, Storm::stamp);
+      gpu.simulator().standIn(rowKernel, Storm::stampRow);
     }
     for (int slot = 0; slot < SLOTS; slot++) {
       targets.set(slot, newTarget(slot));
@@ -124,7 +130,7 @@ final class Storm implements AutoCloseable {
     Target target = targets.get(slot);
     GpuStream stream = streams.get(lane);
     int stamp = target.id << 8 | random.nextInt(256);
-    switch (random.nextInt(28)) {
+    switch (random.nextInt(31)) {
       case 0 -> targets.getAndSet(slot, newTarget(slot)).memory.close();
       case 1 -> streams.getAndSet(lane, gpu.newStream()).close();
       case 2, 3 -> {
@@ -175,8 +181,31 @@ final class Storm implements AutoCloseable {
           require(!end.elapsedSince(start).isNegative(), "a stream ran backwards");
         }
       }
+      case 28 -> launchWithTable(stream, targets.get(lane), target, stamp);
+      case 29 -> {
+        try (GpuGraph graph =
+            stream.record(() -> launchWithTable(stream, targets.get(lane), target, stamp))) {
+          streams.get(slot).replay(graph);
+        }
+      }
+      case 30 -> doNothing(stream, target);
       default -> stream.completion(Runnable::run).join();
     }
+  }
+
+  /** A table whose memory were reused too early would put the stamp in another allocation. */
+  private void launchWithTable(GpuStream stream, Target other, Target target, int stamp) {
+    List<Use> rows = List.of(Use.read(other.body()), Use.write(target.body()));
+    stream.launch(rowKernel, LaunchShape.of(1, INTS), rows, stamp);
+  }
+
+  /** The stamp is no allocation's, so a reader would tell if it were written. */
+  private void doNothing(GpuStream stream, Target target) {
+    HostRegion none = target.memory.slice(0, 0);
+    stream.upload(new int[0], none);
+    stream.fillInts(none, -1);
+    stream.launch(kernel, LaunchShape.covering(0, INTS), target.body(), -1);
+    none.write().close();
   }
 
   /** An interrupt leaves the array as it was, which is zeroes. */
@@ -250,6 +279,10 @@ final class Storm implements AutoCloseable {
 
   private static void stamp(KernelCall call) {
     call.ints(0).put(stamps(call.getInt(1)));
+  }
+
+  private static void stampRow(KernelCall call) {
+    call.rows(0).get(1).asIntBuffer().put(stamps(call.getInt(1)));
   }
 
   private void check(Target target, IntBuffer seen) {

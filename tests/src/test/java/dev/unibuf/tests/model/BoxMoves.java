@@ -63,7 +63,9 @@ final class BoxMoves {
         from.guarded.cell() == to.guarded.cell()
             && from.places.stream().anyMatch(to.places::contains);
     // Whether rows that only interleave can be proved apart is left to unibuf.
-    if (!share && from.guarded.overlaps(to.guarded) && from.guarded.cell().real != null) {
+    if (!share
+        && from.guarded.overlaps(to.guarded)
+        && from.guarded.cell().kind != Cell.Kind.ARRAY) {
       return null;
     }
     return new Work(

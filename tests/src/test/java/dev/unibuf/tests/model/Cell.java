@@ -5,6 +5,7 @@ import dev.unibuf.Gpu;
 import dev.unibuf.Memory;
 import dev.unibuf.Region;
 import java.util.Arrays;
+import java.util.function.Supplier;
 
 /** What the model knows of one allocation. */
 final class Cell {
@@ -16,7 +17,8 @@ final class Cell {
     REGISTERED,
     MANAGED,
     DEVICE,
-    ARRAY
+    ARRAY,
+    VARIABLE
   }
 
   final Kind kind;
@@ -27,6 +29,7 @@ final class Cell {
   /** Closed memory gives no slices, so this one is kept for calls that come too late. */
   final Region earlySlice;
 
+  private final Supplier<Region> region;
   private final String label;
 
   boolean open = true;
@@ -41,6 +44,7 @@ final class Cell {
     this.kind = kind;
     this.owner = owner;
     this.real = real;
+    this.region = () -> real;
     this.label = real.label();
     this.bytes = new int[(int) real.byteSize()];
     this.earlySlice = real.slice(0, bytes.length);
@@ -49,12 +53,26 @@ final class Cell {
 
   /** Stands for an array, which is no region: {@link BoxMoves} makes all of its calls. */
   Cell(Gpu owner, String label, int size) {
-    this.kind = Kind.ARRAY;
+    this(Kind.ARRAY, owner, label, size, null);
+  }
+
+  /** Stands for a module's variable, which is a region but no memory of its own. */
+  Cell(Gpu owner, String label, int size, Supplier<Region> region) {
+    this(Kind.VARIABLE, owner, label, size, region);
+  }
+
+  private Cell(Kind kind, Gpu owner, String label, int size, Supplier<Region> region) {
+    this.kind = kind;
     this.owner = owner;
     this.real = null;
+    this.region = region;
     this.label = label;
     this.bytes = new int[size];
     this.earlySlice = null;
+  }
+
+  Region region() {
+    return region.get();
   }
 
   Part whole() {

@@ -12,7 +12,8 @@ import java.util.function.BiFunction;
 /** Recording, replaying and closing graphs. */
 final class GraphMoves {
   private static final List<BiFunction<World, Lane, Work>> RECORDABLE =
-      List.of(WorkMoves::copy, WorkMoves::fill, WorkMoves::launch, BoxMoves::copy, BlasMoves::any);
+      List.of(
+          WorkMoves::copy, WorkMoves::fill, KernelMoves::launch, BoxMoves::copy, BlasMoves::any);
 
   /** What the model knows of one graph. */
   static final class Graph {

@@ -53,10 +53,18 @@ final class LoanMoves {
     for (int count = world.random.nextInt(4); count > 0; count--) {
       Moves.makeOne(world);
     }
-    if (!parts.isEmpty() && parts.get(0).writes() && parts.get(0).cell().open) {
+    if (!parts.isEmpty() && canFill(world, parts.get(0))) {
       fillAsAnotherLibrary(world, parts.get(0), loan);
     }
     world.rules.endLoan(lane, holds);
+  }
+
+  /** No driver promises to know a variable's address as an allocation's. */
+  private static boolean canFill(World world, Part part) {
+    Cell cell = part.cell();
+    return part.writes()
+        && cell.open
+        && (cell.kind != Cell.Kind.VARIABLE || world.rig.isSimulated());
   }
 
   /** A wrapper of the lent stream is left open, as no stream can be closed within a loan. */

@@ -26,6 +26,8 @@ class ModelTest {
             "foreign fill",
             "waitFor",
             "completion")
+        .contains("launch with a table", "launch of no blocks", "image")
+        .contains("work on no bytes", "view of no bytes")
         .contains("upload that outgrows its staging", "download to a buffer that it revokes")
         .contains(
             "upload from a buffer",

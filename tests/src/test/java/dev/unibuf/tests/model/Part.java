@@ -27,16 +27,17 @@ record Part(Cell cell, int offset, int size, boolean writes) {
 
   /** Returns the memory itself, a slice of it or a slice of a slice. */
   Region real() {
+    Region whole = cell.region();
     if (size == cell.bytes.length) {
-      return cell.real;
+      return whole;
     }
     if (!cell.open) {
       return cell.earlySlice;
     }
     int outer = offset / 2;
     return size % 16 == 0
-        ? cell.real.slice(offset, size)
-        : cell.real.slice(outer, cell.bytes.length - outer).slice(offset - outer, size);
+        ? whole.slice(offset, size)
+        : whole.slice(outer, cell.bytes.length - outer).slice(offset - outer, size);
   }
 
   HostRegion host() {

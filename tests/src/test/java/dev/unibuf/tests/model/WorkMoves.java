@@ -1,19 +1,14 @@
 package dev.unibuf.tests.model;
 
 import static dev.unibuf.tests.model.Verdict.Breach.ARGUMENT;
-import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
 
 import dev.unibuf.GpuStream;
-import dev.unibuf.Kernel;
-import dev.unibuf.LaunchShape;
 import dev.unibuf.Region;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** Copies, fills and launches. Each returns null without memory. */
+/** Copies and fills. Each returns null without memory. */
 final class WorkMoves {
-  private static final int LONGEST_LAUNCH = 24;
-
   private WorkMoves() {}
 
   static Work copy(World world, Lane lane) {
@@ -72,39 +67,5 @@ final class WorkMoves {
         }
       }
     }
-  }
-
-  static Work launch(World world, Lane lane) {
-    Part source = world.partFor(lane, world.anySize());
-    Part out = world.partFor(lane, world.anySize());
-    if (source == null || out == null) {
-      return null;
-    }
-    Part in = world.oneIn(4) ? source : source.reading();
-    int n = Math.min(Math.min(in.size(), out.size()), LONGEST_LAUNCH);
-    int salt = world.random.nextInt(256);
-    boolean mistyped = world.oneIn(24);
-    Object last = mistyped ? (Object) (long) salt : (Object) salt;
-    Kernel kernel = world.rig.kernel();
-    return new Work(
-        "launch",
-        List.of(in, out),
-        () ->
-            new Verdict()
-                .when(!world.rig.isLoaded(kernel), CLOSED)
-                .when(mistyped || lane.owner != world.rig.gpu, ARGUMENT),
-        stream -> stream.launch(kernel, LaunchShape.of(1, 1), in.use(), out.real(), n, last),
-        () -> {
-          for (int i = 0; i < n; i++) {
-            int a = in.cell().bytes[in.offset() + i];
-            int b = out.cell().bytes[out.offset() + i];
-            out.cell().bytes[out.offset() + i] =
-                a == Cell.UNKNOWN || b == Cell.UNKNOWN ? Cell.UNKNOWN : Rig.mix(a, b, salt);
-          }
-        });
-  }
-
-  static void closeModule(World world) {
-    world.call(new Verdict(), world.rig::closeModule, "GpuModule.close");
   }
 }

@@ -178,6 +178,9 @@ final class World {
 
   /** Returns a part of about {@code bytes} that most of the time {@code lane} can use, or null. */
   Part partFor(Lane lane, int bytes) {
+    if (oneIn(16) && Code.HAS_VARIABLES) {
+      return partOf(rig.code().variable, bytes);
+    }
     Cell cell =
         cell(
             any -> true,
