@@ -18,6 +18,7 @@ use crate::event::CudaEvent;
 use crate::kernels::CudaModule;
 use crate::library::Paths;
 use crate::memory::{CudaBlock, PageableBlock, Scalars, free_memory, hints, locate};
+use crate::nvrtc::Source;
 use crate::queue::{CudaGraph, CudaQueue, Signal};
 use crate::sharing::{CudaExportable, CudaImport, CudaSemaphore, export_granule};
 use crate::stream::Stream;
@@ -91,7 +92,8 @@ impl Backend for Card {
     }
 
     fn compile(&self, source: &str, options: &[String]) -> Result<Box<dyn Module>> {
-        self.load_module(&self.tools.nvrtc()?.compile(source, options)?)
+        let source = Source::new(self.tools.nvrtc()?, source, options);
+        Ok(Box::new(CudaModule::compile(&self.context, source)?))
     }
 
     fn load_module(&self, image: &[u8]) -> Result<Box<dyn Module>> {

@@ -1,6 +1,6 @@
 //! A card's primary context, which every object holds and every call enters.
 //!
-//! It may use `driver`.
+//! It may use `printing` and `driver`.
 
 use std::any::Any;
 use std::ops::Deref;
@@ -11,12 +11,14 @@ use unibuf_core::backend::Capabilities;
 use unibuf_core::{Error, Result, error};
 
 use crate::driver::{Driver, Handle, RelaxedCaptureMode, call, status};
+use crate::printing::Printing;
 
 /// One reference to the primary context. That is never reset, because other libraries share it.
 pub(crate) struct Context {
     pub(crate) driver: &'static Driver,
     pub(crate) device: CUdevice,
     pub(crate) capabilities: Capabilities,
+    pub(crate) printing: Printing,
     handle: Handle<CUctx_st>,
 }
 
@@ -27,7 +29,13 @@ impl Context {
         let mut handle = ptr::null_mut();
         // SAFETY: it writes one handle.
         unsafe { call!(driver, cuDevicePrimaryCtxRetain(&mut handle, device)) }?;
-        Ok(Self { driver, device, capabilities, handle: Handle(handle) })
+        Ok(Self {
+            driver,
+            device,
+            capabilities,
+            printing: Printing::default(),
+            handle: Handle(handle),
+        })
     }
 
     /// Makes the context current, and relaxes the capture mode, until the guard is dropped. The
@@ -98,6 +106,9 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        if self.printing.is_pending() {
+            self.clean_up(|cuda| self.printing.forget(cuda));
+        }
         let _mode = self.driver.relax_capture_mode();
         // SAFETY: this balances the retain, and every object made in the context held `self`.
         unsafe { (self.driver.api.cuDevicePrimaryCtxRelease_v2)(self.device) };
@@ -132,10 +143,17 @@ impl Current<'_> {
         if code == status::SUCCESS { Ok(()) } else { Err(self.failure(call, code)) }
     }
 
-    /// Checks the status of a query, for which "not ready" is an answer and no failure.
+    /// Checks the status of a query, for which "not ready" is an answer and no failure. What the
+    /// work has printed is out before it is told to be done.
     #[inline]
     pub(crate) fn check_ready(&self, call: &str, code: u32) -> Result<bool> {
-        if code == status::NOT_READY { Ok(false) } else { self.check(call, code).map(|()| true) }
+        if code == status::NOT_READY {
+            return Ok(false);
+        }
+        if self.context.printing.is_pending() {
+            self.context.printing.flush(self);
+        }
+        self.check(call, code).map(|()| true)
     }
 
     pub(crate) fn failure(&self, call: &str, code: u32) -> Error {

@@ -13,7 +13,7 @@ use unibuf_core::{Bytes, DeviceAddress, Result};
 
 use crate::context::{Context, Current};
 use crate::driver::call;
-use crate::kernels::{CudaKernel, CudaModule};
+use crate::kernels::{CudaKernel, LoadedImage};
 use crate::memory::is_pinned;
 
 const THREADS: u32 = 256;
@@ -37,8 +37,8 @@ pub(crate) struct CopyKernels {
 impl CopyKernels {
     /// Loading code can wait for all work on the card, so it is not left to the first use.
     pub(crate) fn load(context: &Arc<Context>) -> Self {
-        let module = CudaModule::load(context, include_bytes!("copies.ptx"));
-        let find = |name| module.clone()?.find(name);
+        let module = LoadedImage::load(context, include_bytes!("copies.ptx"));
+        let find = |name| CudaKernel::find(&module.clone()?, name);
         Self {
             copy: find("unibuf_copy"),
             copy_rows: find("unibuf_copy_rows"),

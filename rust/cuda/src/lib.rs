@@ -16,6 +16,7 @@
 //! | `blas`, `sharing`, `arrays`, `copies` | One family of operations each |
 //! | `kernels`, `memory`, `stream`, `event` | The driver's objects, each released when dropped |
 //! | `context`, `nvrtc` | The primary context, and the compiler |
+//! | `printing` | Getting out what kernels print |
 //! | `driver` | The driver's functions and statuses |
 //! | `library` | Finding and loading NVIDIA's libraries |
 
@@ -30,6 +31,7 @@ mod kernels;
 mod library;
 mod memory;
 mod nvrtc;
+mod printing;
 mod queue;
 mod sharing;
 mod stream;
@@ -37,15 +39,15 @@ mod toolset;
 
 use std::sync::Arc;
 
-use unibuf_core::Result;
 use unibuf_core::backend::{Backend, Capabilities};
+use unibuf_core::{ErrorKind, Result};
 
 use crate::blas::Cublas;
 use crate::card::Card;
 use crate::driver::Driver;
 pub use crate::library::{LibraryInfo, Paths, set_paths};
 use crate::library::{Target, paths};
-use crate::nvrtc::Nvrtc;
+use crate::nvrtc::{Nvrtc, Source, Warnings};
 
 /// Opens a card on its primary context, which is released when the last object is dropped.
 ///
@@ -76,6 +78,25 @@ pub fn cublas(ordinal: u32) -> Result<LibraryInfo> {
 pub fn nvrtc(ordinal: u32) -> Result<LibraryInfo> {
     let paths = paths();
     Ok(Nvrtc::load(paths.nvrtc.as_deref(), target(&paths, ordinal))?.info())
+}
+
+/// Has NVRTC judge CUDA C as it would for a card of this compute capability, with no driver, and gives
+/// its warnings. That is `None` where there is no NVRTC that can.
+///
+/// # Errors
+/// Those that a card's `compile` has for the source and the options.
+pub fn check_source(
+    source: &str,
+    options: &[String],
+    compute_capability: (u32, u32),
+) -> Result<Option<String>> {
+    let target = Target { driver_major: None, compute_capability: Some(compute_capability) };
+    let Ok(nvrtc) = Nvrtc::load(paths().nvrtc.as_deref(), target) else { return Ok(None) };
+    match Source::new(nvrtc, source, options).check() {
+        Ok(log) => Ok(Some(Warnings::of(&log).take())),
+        Err(error) if error.kind() == ErrorKind::Unavailable => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 fn target(paths: &Paths, ordinal: u32) -> Target {

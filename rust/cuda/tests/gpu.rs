@@ -8,6 +8,8 @@ mod on_gpu {
     mod captures;
     mod code;
     mod memory;
+    mod modules;
+    mod printing;
     mod queues;
     mod rig;
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use parking_lot::{Mutex, MutexGuard};
 use unibuf_core::ErrorKind;
-use unibuf_cuda::{Paths, cublas, devices, driver, nvrtc, open, set_paths};
+use unibuf_cuda::{Paths, check_source, cublas, devices, driver, nvrtc, open, set_paths};
 
 /// Points every setting at `path`, while the guard keeps other tests out.
 fn point_at(path: &Path) -> MutexGuard<'static, ()> {
@@ -44,4 +44,11 @@ fn a_missing_library_is_named_with_its_place_and_setting() {
         assert!(error.message().contains(setting), "{error}");
         assert!(error.message().contains(empty.path().to_str().unwrap()), "{error}");
     }
+}
+
+#[test]
+fn with_no_nvrtc_source_gets_no_verdict() {
+    let empty = tempfile::tempdir().unwrap();
+    let _settings = point_at(empty.path());
+    assert_eq!(check_source("not C", &[], (9, 0)), Ok(None));
 }

@@ -11,13 +11,14 @@ use unibuf_core::backend::{Matrix, Precision};
 
 use crate::context::{Context, Current};
 use crate::copies::{FILL_BLOCKS, long, shape};
-use crate::kernels::{CudaKernel, CudaModule};
+use crate::kernels::{CudaKernel, LoadedImage};
 
 pub(crate) struct ScaleKernel(CudaKernel);
 
 impl ScaleKernel {
     pub(crate) fn load(context: &Arc<Context>) -> Result<Self> {
-        CudaModule::load(context, include_bytes!("scale.ptx"))?.find("unibuf_scale").map(Self)
+        let module = LoadedImage::load(context, include_bytes!("scale.ptx"))?;
+        CudaKernel::find(&module, "unibuf_scale").map(Self)
     }
 
     pub(crate) fn launch(

@@ -67,6 +67,7 @@ symbols! {
         fn cuEventDestroy_v2(CUevent);
         fn cuEventRecord(CUevent, CUstream);
         fn cuEventQuery(CUevent);
+        fn cuEventSynchronize(CUevent);
         fn cuEventElapsedTime(*mut f32, CUevent, CUevent);
 
         fn cuModuleLoadDataEx(
@@ -74,6 +75,7 @@ symbols! {
         );
         fn cuModuleUnload(CUmodule);
         fn cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
+        fn cuModuleGetGlobal_v2(*mut CUdeviceptr, *mut usize, CUmodule, *const c_char);
         fn cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);
         fn cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
         fn cuLaunchKernel(

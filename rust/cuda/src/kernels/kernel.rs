@@ -10,6 +10,7 @@ use cudarc::driver::sys::{CUfunc_st, CUfunction, CUstream};
 use smallvec::SmallVec;
 use unibuf_core::backend::{Argument, Kernel, LaunchShape, Parameter};
 use unibuf_core::{Bytes, Result};
+use unibuf_image::names;
 
 use super::loaded::LoadedImage;
 use crate::context::Current;
@@ -20,16 +21,15 @@ pub(crate) struct CudaKernel {
     parameters: Option<Vec<Parameter>>,
     max_threads_per_block: u32,
     max_shared_memory: Bytes,
-    _module: Arc<LoadedImage>,
+    module: Arc<LoadedImage>,
 }
 
 impl CudaKernel {
-    /// Describes `function`, which is one of `module`'s.
-    pub(super) fn new(
-        cuda: &Current,
-        module: Arc<LoadedImage>,
-        function: Handle<CUfunc_st>,
-    ) -> Result<Self> {
+    /// The kernel of `module` that has exactly this symbol.
+    pub(crate) fn find(module: &Arc<LoadedImage>, symbol: &str) -> Result<Self> {
+        let unknown = || names::unknown("kernel", symbol, &module.catalogue.kernel_names());
+        let function = module.function(symbol)?.ok_or_else(unknown)?;
+        let cuda = &module.context.enter()?;
         let attribute = |which| {
             let mut value = 0;
             // SAFETY: the function is loaded, and it writes one integer.
@@ -46,14 +46,18 @@ impl CudaKernel {
             // SAFETY: the function is loaded. If this is refused, the limit read below stays true.
             unsafe { (cuda.api.cuFuncSetAttribute)(function.0, dynamic, offered) };
         }
+        let listed = module.catalogue.kernels.get(symbol).and_then(|it| it.parameters.as_deref());
         Ok(Self {
-            parameters: parameter_sizes(cuda, function.0)?
-                .map(|sizes| sizes.into_iter().map(Parameter::of_size).collect()),
+            parameters: parameter_sizes(cuda, function.0)?.map(|sizes| typed(sizes, listed)),
             max_threads_per_block: attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as u32,
             max_shared_memory: Bytes(attribute(dynamic)? as u64),
             function,
-            _module: module,
+            module: module.clone(),
         })
+    }
+
+    pub(crate) fn prints(&self) -> bool {
+        self.module.catalogue.prints
     }
 
     pub(crate) fn launch(
@@ -122,6 +126,14 @@ fn value_of(argument: &Argument) -> *mut c_void {
         Argument::Struct(bytes) => bytes.as_ptr(),
     };
     value.cast_mut().cast()
+}
+
+/// The driver reads arguments by its own sizes, so a list that differs from them is not believed.
+fn typed(sizes: Vec<Bytes>, listed: Option<&[Parameter]>) -> Vec<Parameter> {
+    match listed {
+        Some(listed) if listed.iter().map(|each| &each.size).eq(&sizes) => listed.to_vec(),
+        _ => sizes.into_iter().map(Parameter::of_size).collect(),
+    }
 }
 
 fn parameter_sizes(cuda: &Current, function: CUfunction) -> Result<Option<Vec<Bytes>>> {

@@ -1,8 +1,9 @@
-//! Where CUDA's headers, such as `cuda_fp16.h`, are found.
+//! Where CUDA's headers, such as `cuda_fp16.h`, are found, and which C headers unibuf supplies.
 
 use std::path::{Path, PathBuf};
 
 use unibuf_core::{Result, error};
+use unibuf_image::C_HEADERS;
 
 use crate::library::toolkit_roots;
 
@@ -30,6 +31,20 @@ pub(super) fn installed(file: &Path) -> Vec<PathBuf> {
     folders.extend(with_cccl(root.join("include/targets/x64")));
     folders.retain(|folder| folder.is_dir());
     folders
+}
+
+/// The C headers that none of the folders in the user's `options` has.
+pub(super) fn of_c_beside(options: &[String]) -> Vec<(&'static str, &'static str)> {
+    let mut options = options.iter().map(|option| option.trim());
+    let mut folders = Vec::new();
+    while let Some(option) = options.next() {
+        match ["-I", "--include-path"].iter().find_map(|start| option.strip_prefix(start)) {
+            Some("") => folders.extend(options.next()),
+            folder => folders.extend(folder.map(|folder| folder.trim_start_matches(['=', ' ']))),
+        }
+    }
+    let is_users = |name: &str| folders.iter().any(|folder| Path::new(folder).join(name).is_file());
+    C_HEADERS.iter().copied().filter(|(name, _)| !is_users(name)).collect()
 }
 
 /// CUDA 13 moved the C++ standard library's headers into a folder of their own.

@@ -1,10 +1,14 @@
 //! Compiles CUDA C with NVRTC, which needs no card and no context.
 //!
-//! It may use `library`, and the helpers for C calls in `driver`.
+//! It may use `library`, and the helpers for C calls in `driver`. A [`Source`] is run through NVRTC,
+//! one `Program` at a time, until that gives a [`Build`].
 
 mod architecture;
+mod build;
 mod headers;
 mod program;
+mod source;
+mod warnings;
 
 use std::ffi::{CString, c_char, c_int, c_uint};
 use std::path::{Path, PathBuf};
@@ -13,8 +17,10 @@ use std::ptr;
 use cudarc::nvrtc::sys::{nvrtcProgram, nvrtcResult};
 use unibuf_core::{ErrorKind, Result, error, refuse};
 
-use self::program::Program;
-use crate::driver::{call, text, text_in};
+pub(crate) use self::build::Build;
+pub(crate) use self::source::Source;
+pub(crate) use self::warnings::Warnings;
+use crate::driver::{call, text};
 use crate::library::{Library, LibraryCache, LibraryInfo, LibrarySpec, Target, symbols};
 
 const SPEC: LibrarySpec = LibrarySpec {
@@ -39,9 +45,6 @@ const INVALID_OPTION: u32 = nvrtcResult::NVRTC_ERROR_INVALID_OPTION as u32;
 const COMPILATION: u32 = nvrtcResult::NVRTC_ERROR_COMPILATION as u32;
 const NO_BUILTINS: u32 = nvrtcResult::NVRTC_ERROR_BUILTIN_OPERATION_FAILURE as u32;
 
-/// Part of what NVRTC logs for an `#include` that it cannot find.
-const MISSING_HEADER: &str = "open source file";
-
 type InstallHeaders = unsafe extern "C" fn(*const c_char, c_uint, *mut *const c_char) -> u32;
 
 symbols! {
@@ -55,11 +58,15 @@ symbols! {
             c_int, *const *const c_char, *const *const c_char,
         );
         fn nvrtcDestroyProgram(*mut nvrtcProgram);
+        fn nvrtcAddNameExpression(nvrtcProgram, *const c_char);
+        fn nvrtcGetLoweredName(nvrtcProgram, *const c_char, *mut *const c_char);
         fn nvrtcCompileProgram(nvrtcProgram, c_int, *const *const c_char);
         fn nvrtcGetProgramLogSize(nvrtcProgram, *mut usize);
         fn nvrtcGetProgramLog(nvrtcProgram, *mut c_char);
         fn nvrtcGetCUBINSize(nvrtcProgram, *mut usize);
         fn nvrtcGetCUBIN(nvrtcProgram, *mut c_char);
+        fn nvrtcGetPTXSize(nvrtcProgram, *mut usize);
+        fn nvrtcGetPTX(nvrtcProgram, *mut c_char);
         // Since 13.3.
         optional fn nvrtcInstallBundledHeaders(*const c_char, c_uint, *mut *const c_char);
     }
@@ -69,6 +76,7 @@ pub(crate) struct Nvrtc {
     api: Api,
     status_name: Option<unsafe extern "C" fn(u32) -> *const c_char>,
     file: PathBuf,
+    major: u32,
     version: String,
     /// What it compiles for, such as 86 for `sm_86`, if it was loaded for a card.
     architecture: Option<u32>,
@@ -99,77 +107,14 @@ impl Nvrtc {
         // SAFETY: the field has the signature that NVIDIA's header gives the symbol.
         let status_name = unsafe { library.function("nvrtcGetErrorString") };
         let version = format!("{major}.{minor}");
-        let nvrtc = Self { api, status_name, file, version, architecture: None };
+        let nvrtc =
+            Self { api, status_name, file, major: major as u32, version, architecture: None };
         let architecture = target.compute_capability.map(|card| nvrtc.architecture_for(card));
         Ok(Self { architecture: architecture.transpose()?, ..nvrtc })
     }
 
     pub(crate) fn info(&self) -> LibraryInfo {
         LibraryInfo { path: self.file.display().to_string(), version: self.version.clone() }
-    }
-
-    /// Compiles to a CUBIN, because a driver older than NVRTC would reject its PTX.
-    pub(crate) fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
-        let (source, installed) = (c_string(source, "The source")?, headers::installed(&self.file));
-        let (mut program, mut code, mut log) = self.attempt(&source, options, &installed)?;
-        // NVRTC's own headers are thousands of files, so they are unpacked only if one is missed.
-        if let Some(install) = self.api.nvrtcInstallBundledHeaders
-            && code == COMPILATION
-            && log.contains(MISSING_HEADER)
-        {
-            match self.unpack_headers(install) {
-                Ok(folder) => {
-                    let includes = [&headers::with_cccl(folder)[..], &installed].concat();
-                    (program, code, log) = self.attempt(&source, options, &includes)?;
-                }
-                Err(why) => refuse!(
-                    Kernel,
-                    "The CUDA source does not compile:\n{log}\nNVRTC carries CUDA's headers, but \
-                     {why}. If one of those is missing, set {} to a folder that can be written.",
-                    headers::CACHE_VARIABLE
-                ),
-            }
-        }
-        match code {
-            COMPILATION => refuse!(Kernel, "The CUDA source does not compile:\n{log}"),
-            INVALID_OPTION => refuse!(Argument, "NVRTC refuses the options {options:?}:\n{log}"),
-            NO_BUILTINS => refuse!(
-                Unavailable,
-                "NVRTC cannot use its nvrtc-builtins library. Put the one of version {} beside \
-                 {}.\n{log}",
-                self.version,
-                self.file.display()
-            ),
-            _ => self.check("nvrtcCompileProgram", code)?,
-        }
-        let cubin = program.cubin()?;
-        if cubin.is_empty() {
-            refuse!(
-                Argument,
-                "NVRTC made no machine code with the options {options:?}. Leave out any that name \
-                 a virtual architecture (compute_…) or ask for link-time optimisation."
-            );
-        }
-        Ok(cubin)
-    }
-
-    /// Compiles once, and gives the program, NVRTC's status and its log.
-    fn attempt(
-        &self,
-        source: &CString,
-        options: &[String],
-        includes: &[PathBuf],
-    ) -> Result<(Program<'_>, u32, String)> {
-        let mut all = options.to_vec();
-        if !options.iter().any(|option| architecture::is_named_by(option)) {
-            all.extend(self.architecture.map(|number| format!("--gpu-architecture=sm_{number}")));
-        }
-        all.extend(includes.iter().map(|folder| format!("-I{}", folder.display())));
-        let all = all.iter().map(|option| c_string(option, "An option"));
-        let program = Program::new(self, source)?;
-        let code = program.compile(&all.collect::<Result<Vec<_>>>()?);
-        let log = text_in(&program.log()?);
-        Ok((program, code, log))
     }
 
     /// Has NVRTC write the headers that it carries to the user's cache, unless they are there. It

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{CUgraphExec, CUgraphExec_st, CUstream, CUstreamCaptureMode};
 use parking_lot::Mutex;
-use unibuf_core::backend::{Graph, Queue, Work};
+use unibuf_core::backend::{Graph, Work};
 use unibuf_core::{Result, error};
 
-use super::CudaQueue;
+use super::{CudaQueue, prints};
 use crate::context::{Context, Current};
 use crate::driver::{Handle, call, status};
 use crate::stream::Stream;
@@ -21,6 +21,7 @@ pub(crate) struct CudaGraph {
     queue: CudaQueue,
     /// Keeps the user's kernels loaded.
     _steps: Vec<Work>,
+    prints: bool,
 }
 
 impl CudaGraph {
@@ -36,7 +37,11 @@ impl CudaGraph {
             queue.blas()?;
         }
         let executable = Mutex::new(Handle(capture(&queue, steps)?));
-        Ok(Self { executable, queue, _steps: steps.to_vec() })
+        Ok(Self { executable, queue, _steps: steps.to_vec(), prints: steps.iter().any(prints) })
+    }
+
+    pub(super) fn prints(&self) -> bool {
+        self.prints
     }
 
     pub(crate) fn launch(&self, cuda: &Current, stream: CUstream) -> Result<()> {
@@ -64,7 +69,7 @@ fn capture(queue: &CudaQueue, steps: &[Work]) -> Result<CUgraphExec> {
     let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
     // SAFETY: the stream is alive, and only this thread knows it.
     unsafe { call!(cuda, cuStreamBeginCapture_v2(stream, mode)) }?;
-    let queued = steps.iter().try_for_each(|step| queue.enqueue(step));
+    let queued = steps.iter().try_for_each(|step| queue.add(&cuda, step));
 
     let (mut graph, mut executable) = (ptr::null_mut(), ptr::null_mut());
     // SAFETY: the capture is ended on its own stream, even after a failure. It writes one handle.

@@ -17,7 +17,7 @@ pub(crate) use self::graph::CudaGraph;
 pub(crate) use self::signal::Signal;
 use crate::arrays;
 use crate::blas::StreamBlas;
-use crate::context::downcast;
+use crate::context::{Current, downcast};
 use crate::driver::call;
 use crate::event::CudaEvent;
 use crate::kernels::CudaKernel;
@@ -42,22 +42,16 @@ impl CudaQueue {
     pub(crate) fn blas(&self) -> Result<&StreamBlas> {
         self.blas.get_or_try_init(|| StreamBlas::new(self.tools.cublas()?, &self.stream))
     }
-}
 
-impl Queue for CudaQueue {
-    fn handle(&self) -> u64 {
-        self.stream.raw() as u64
-    }
-
-    fn enqueue(&self, work: &Work) -> Result<()> {
-        let cuda = self.stream.enter_to_enqueue()?;
+    #[inline]
+    fn add(&self, cuda: &Current, work: &Work) -> Result<()> {
         let stream = self.stream.raw();
         match *work {
             Work::Copy { source, target, size } => {
-                self.tools.copy_kernels.copy(&cuda, stream, source, target, size)
+                self.tools.copy_kernels.copy(cuda, stream, source, target, size)
             }
             Work::Fill { target, size, pattern } => {
-                self.tools.copy_kernels.fill(&cuda, stream, target, size, pattern)
+                self.tools.copy_kernels.fill(cuda, stream, target, size, pattern)
             }
             Work::Attach { memory, to } => {
                 let flags = match to {
@@ -69,30 +63,55 @@ impl Queue for CudaQueue {
                 // length of zero means all of it.
                 unsafe { call!(cuda, cuStreamAttachMemAsync(stream, memory.0, 0, flags as u32)) }
             }
-            Work::Prefetch { at, size, to } => hints::prefetch(&cuda, stream, at, size, to),
+            Work::Prefetch { at, size, to } => hints::prefetch(cuda, stream, at, size, to),
             Work::Blas(BlasCall::Gemm { k: 0, input, m, n, beta, c, batch, .. }) => {
                 let scale = self.tools.scale(&self.stream.context)?;
-                scale.launch(&cuda, stream, input.precision(), beta, c, [m, n, batch])
+                scale.launch(cuda, stream, input.precision(), beta, c, [m, n, batch])
             }
-            Work::Blas(ref call) => self.blas()?.run(&cuda, call),
+            Work::Blas(ref call) => self.blas()?.run(cuda, call),
             Work::Launch(ref launch) => {
                 let kernel = downcast::<CudaKernel>(&*launch.kernel, "kernel")?;
-                kernel.launch(&cuda, stream, launch.shape, &launch.arguments)
+                kernel.launch(cuda, stream, launch.shape, &launch.arguments)
             }
-            Work::CopyBox(ref copy) => arrays::copy(&cuda, &self.tools.copy_kernels, stream, copy),
+            Work::CopyBox(ref copy) => arrays::copy(cuda, &self.tools.copy_kernels, stream, copy),
             Work::Clear(ref array) => {
                 let Toolset { copy_kernels, zeroes, .. } = &*self.tools;
-                arrays::clear(&cuda, copy_kernels, zeroes, stream, array)
+                arrays::clear(cuda, copy_kernels, zeroes, stream, array)
             }
             Work::Semaphore(ref step) => {
                 let semaphore = downcast::<CudaSemaphore>(&*step.semaphore, "semaphore")?;
                 let queue = if step.signals { CudaSemaphore::signal } else { CudaSemaphore::wait };
-                queue(semaphore, &cuda, stream, step.value)
+                queue(semaphore, cuda, stream, step.value)
             }
             Work::Graph(ref graph) => {
-                downcast::<CudaGraph>(&**graph, "graph")?.launch(&cuda, stream)
+                downcast::<CudaGraph>(&**graph, "graph")?.launch(cuda, stream)
             }
         }
+    }
+}
+
+/// Whether `work` runs a kernel of a module that calls `printf`.
+#[inline]
+fn prints(work: &Work) -> bool {
+    match work {
+        Work::Launch(launch) => downcast(&*launch.kernel, "kernel").is_ok_and(CudaKernel::prints),
+        Work::Graph(graph) => downcast(&**graph, "graph").is_ok_and(CudaGraph::prints),
+        _ => false,
+    }
+}
+
+impl Queue for CudaQueue {
+    fn handle(&self) -> u64 {
+        self.stream.raw() as u64
+    }
+
+    fn enqueue(&self, work: &Work) -> Result<()> {
+        let cuda = self.stream.enter_to_enqueue()?;
+        self.add(&cuda, work)?;
+        if prints(work) {
+            cuda.context.printing.follow(&cuda, self.stream.raw());
+        }
+        Ok(())
     }
 
     fn record(&self, event: &dyn Event) -> Result<()> {
@@ -121,7 +140,9 @@ impl Queue for CudaQueue {
     }
 
     fn signal(&self, number: u64) -> bool {
-        self.signal.as_ref().is_some_and(|signal| signal.send(&self.stream, number))
+        // A wait that a signal ends never reaches the driver, which holds what kernels print.
+        !self.stream.context.printing.is_pending()
+            && self.signal.as_ref().is_some_and(|signal| signal.send(&self.stream, number))
     }
 
     fn last_signal(&self) -> u64 {

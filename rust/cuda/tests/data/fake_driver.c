@@ -27,6 +27,7 @@
 #endif
 /* With KERNELS_WRITE, each kernel with one parameter stores that int through it. */
 
+#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -40,7 +41,7 @@ typedef struct { char *base; size_t size; unsigned type, managed; } Range;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Range ranges[64];
-static _Atomic int objects, retentions, context_id;
+static _Atomic int objects, retentions, context_id, blocking_waits;
 static _Thread_local int contexts_pushed, capture_mode;
 static char context, failing[64], note[128];
 static const char *captured, *spoiler;
@@ -52,6 +53,8 @@ void fake_fail(const char *function, int status) {
   failure = status;
 }
 int fake_objects(void) { return objects + retentions + contexts_pushed; }
+/* The driver writes what kernels have printed only at such a wait. */
+int fake_blocking_waits(void) { return blocking_waits; }
 /* What the last hint or launch was given. */
 const char *fake_note(void) { return note; }
 
@@ -192,10 +195,12 @@ int cuEventCreate(char **out, unsigned flags) { ENTER; return make(out); }
 int cuEventDestroy_v2(char *event) { return destroy(event); }
 int cuEventRecord(char *event, char *stream) { ENTER; return use(event) + use(stream); }
 int cuEventQuery(char *event) { ENTER; return use(event); }
+int cuEventSynchronize(char *event) { ENTER; blocking_waits++; return use(event); }
 int cuEventElapsedTime(float *out, char *start, char *end) { ENTER; *out = 250; return use(start) + use(end); }
 
-/* A module is its image, which must be text and outlive it. Every name in it is a kernel, which is
- * its place there. unibuf's own take five, three or eight words, and all others one. */
+/* A module is its image, which must outlive it. Every name in it is a kernel and a variable of four
+ * bytes, which is its place there. unibuf's own kernels take five, three or eight words, and all
+ * others one. */
 int cuModuleLoadDataEx(char **out, char *image, unsigned count, int *options, void **values) {
   ENTER;
   memset(values[0], 0, (size_t)values[1]);
@@ -204,8 +209,17 @@ int cuModuleLoadDataEx(char **out, char *image, unsigned count, int *options, vo
   return strlen(image) ? 0 : INVALID_VALUE;
 }
 int cuModuleUnload(char *module) { MIND_CAPTURE; objects--; return !strlen(module); }
-int cuModuleGetFunction(char **out, char *module, const char *name) {
-  ENTER; *out = strstr(module, name); return *out ? 0 : NOT_FOUND;
+static int look_up(char **out, char *module, const char *name) {
+  /* A CUBIN's names lie before its table of sections, each between two zeroes. */
+  char whole[1024] = "";
+  size_t length = snprintf(whole + 1, sizeof whole - 1, "%s", name);
+  char *in_cubin = *module == 0x7f ? memmem(module, *(uint64_t *)(module + 40), whole, length + 2) : NULL;
+  *out = in_cubin ? in_cubin + 1 : strstr(module, name);
+  return *out ? 0 : NOT_FOUND;
+}
+int cuModuleGetFunction(char **out, char *module, const char *name) { ENTER; return look_up(out, module, name); }
+int cuModuleGetGlobal_v2(char **out, size_t *size, char *module, const char *name) {
+  ENTER; *size = 4; return look_up(out, module, name);
 }
 static size_t parameters(const char *kernel) {
   if (!strncmp(kernel, "unibuf_scale", 12)) return 8;

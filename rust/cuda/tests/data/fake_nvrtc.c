@@ -1,5 +1,6 @@
-/* A fake NVRTC. Its "CUBIN" is text that the fake driver loads: the options, then the
- * source. It fails only for an #include <...> that is in none of the -I folders.
+/* A fake NVRTC. Its "CUBIN" and its PTX are text that the fake driver loads: the options, and an
+ * entry for each word after "__global__ void". It knows no symbols, and fails only for an
+ * #include <...> that is in none of the -I folders.
  *
  * Define these to make another version: */
 #ifndef MAJOR
@@ -18,7 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COMPILATION = 6, BUILTIN_OPERATION_FAILURE = 7, PATH_SIZE = 4096 };
+enum { COMPILATION = 6, BUILTIN_OPERATION_FAILURE = 7, NAME_NOT_VALID = 10, PATH_SIZE = 4096 };
 typedef struct { char *source, *image, log[256]; size_t image_size; } Program;
 
 static const int known[] = {KNOWN};
@@ -49,17 +50,20 @@ static int finds(const char *header, int count, const char **options) {
 }
 
 int nvrtcCompileProgram(Program *program, int count, const char **options) {
-  char header[128];
+  char name[128];
   for (char *at = program->source; (at = strstr(at, "#include <")); at++) {
-    if (sscanf(at, "#include <%127[^>]", header) == 1 && !finds(header, count, options)) {
-      snprintf(program->log, sizeof program->log, "cannot open source file \"%s\"", header);
+    if (sscanf(at, "#include <%127[^>]", name) == 1 && !finds(name, count, options)) {
+      snprintf(program->log, sizeof program->log, "cannot open source file \"%s\"", name);
       return COMPILATION;
     }
   }
   FILE *image = open_memstream(&program->image, &program->image_size);
   fprintf(image, ".version %d.%d", MAJOR, MINOR);
   for (int i = 0; i < count; i++) fprintf(image, " %s", options[i]);
-  fprintf(image, "\n%s", program->source);
+  fprintf(image, "\n.target sm_00\n");
+  for (char *at = program->source; (at = strstr(at, "__global__ void ")); at++) {
+    if (sscanf(at, "__global__ void %127[a-z0-9A-Z]", name) == 1) fprintf(image, ".entry %s() {}\n", name);
+  }
   return fclose(image);
 }
 
@@ -67,6 +71,10 @@ int nvrtcGetProgramLogSize(Program *program, size_t *out) { *out = strlen(progra
 int nvrtcGetProgramLog(Program *program, char *out) { strcpy(out, program->log); return 0; }
 int nvrtcGetCUBINSize(Program *program, size_t *out) { *out = program->image_size; return 0; }
 int nvrtcGetCUBIN(Program *program, char *out) { memcpy(out, program->image, program->image_size); return 0; }
+int nvrtcGetPTXSize(Program *program, size_t *out) { return nvrtcGetCUBINSize(program, out); }
+int nvrtcGetPTX(Program *program, char *out) { return nvrtcGetCUBIN(program, out); }
+int nvrtcAddNameExpression(Program *program, const char *address) { return 0; }
+int nvrtcGetLoweredName(Program *program, const char *address, const char **out) { return NAME_NOT_VALID; }
 
 #if MAJOR * 100 + MINOR >= 1303
 static int create(const char *folder, const char *name) {

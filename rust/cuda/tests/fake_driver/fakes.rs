@@ -112,6 +112,17 @@ impl FakeDriver {
         }
     }
 
+    /// How often the driver has had the chance to write what kernels have printed.
+    pub fn blocking_waits(&self) -> c_int {
+        ask_count(&self.library, "fake_blocking_waits")
+    }
+
+    /// Takes the NVRTC that `UNIBUF_NVRTC_PATH` names, or the machine's own.
+    pub fn use_real_nvrtc(&self) {
+        let nvrtc = std::env::var_os("UNIBUF_NVRTC_PATH").map(Into::into);
+        set_paths(Paths { driver: Some(self.path(DRIVER)), cublas: None, nvrtc });
+    }
+
     /// What the last hint or launch was given.
     pub fn note(&self) -> String {
         ask_text(&self.library, "fake_note")

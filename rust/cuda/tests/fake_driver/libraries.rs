@@ -25,7 +25,7 @@ fn add_cuda_13(driver: &FakeDriver) {
 
 /// The fake's image, which starts with its version and its options.
 fn compile(ordinal: u32, source: &str, options: &[String]) -> Result<String> {
-    Ok(String::from_utf8(open(ordinal)?.compile(source, options)?).unwrap())
+    Ok(String::from_utf8(open(ordinal)?.compile(source, options)?.image()?).unwrap())
 }
 
 fn create(file: &Path) {

@@ -7,4 +7,6 @@ mod broken;
 mod captures;
 mod fakes;
 mod libraries;
+mod modules;
+mod real_nvrtc;
 mod working;

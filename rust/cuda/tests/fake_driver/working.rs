@@ -6,7 +6,7 @@ use std::time::Duration;
 use unibuf_core::ErrorKind::{Argument as BadArgument, Unsupported};
 use unibuf_core::backend::MemoryKind::{Device, Managed, Mapped};
 use unibuf_core::backend::{
-    Advice, Argument, Backend, Launch, LaunchShape, Pattern, Place, Visibility, Work,
+    Advice, Argument, Backend, Launch, LaunchShape, Parameter, Pattern, Place, Visibility, Work,
 };
 use unibuf_core::{Bytes, DeviceAddress, HostAddress};
 
@@ -53,17 +53,16 @@ fn cuda_12_0_runs_unibufs_own_kernels_and_refuses_the_users() {
 
     let module = card.load_module(PTX).unwrap();
     assert_fails(module.kernel("nop").unwrap().require_runnable(), Unsupported, "CUDA 12.4");
-    assert_fails(module.kernel("other"), BadArgument, "no kernel named \"other\". C++");
+    assert_fails(module.kernel("other"), BadArgument, "no kernel named \"other\". It has: nop.");
 }
 
 #[test]
 fn a_kernel_outlives_its_module_and_is_launched_from_a_graph() {
     let (driver, card) = open(13000);
     let module = card.load_module(PTX).unwrap();
-    assert_fails(module.kernel("other"), BadArgument, "It has: listed, listed.");
     let kernel = module.kernel("nop").unwrap();
     drop(module);
-    assert_eq!(kernel.parameter_sizes(), Some(&[Bytes(8)][..]));
+    assert_eq!(kernel.parameters(), Some(&[Parameter::of_size(Bytes(8))][..]));
     let shape = LaunchShape { grid: [2, 1, 1], block: [3, 1, 1], shared_memory: Bytes(0) };
     let arguments = vec![Argument::Struct(Box::new(9u64.to_ne_bytes()))];
     let graph = card.build_graph(&[Work::Launch(Launch { kernel, shape, arguments })]).unwrap();

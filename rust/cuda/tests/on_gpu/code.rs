@@ -21,7 +21,8 @@ fn a_kernel_takes_every_kind_of_argument_and_all_its_shared_memory() {
     let rig = Rig::open();
     let (kernel, out) = (rig.kernel(SUM, "sum"), rig.mapped(&[0f32]));
     assert_eq!(kernel.require_runnable(), Ok(()));
-    assert!(kernel.parameter_sizes().is_none_or(|sizes| sizes == [1, 8, 12, 4].map(Bytes)));
+    let sizes: Vec<_> = kernel.parameters().unwrap().iter().map(|each| each.size.0).collect();
+    assert_eq!(sizes, [1, 8, 12, 4]);
     assert_eq!(kernel.max_threads_per_block(), 1024);
     let shared = kernel.max_shared_memory();
     assert!(shared > Bytes(48 << 10) || rig.card.capabilities().compute_capability.0 < 7);
@@ -44,7 +45,7 @@ fn ptx_and_fatbins_load_and_run() {
     let rig = Rig::open();
     for image in [&include_bytes!("../data/nop.ptx")[..], include_bytes!("../data/nop.fatbin")] {
         let kernel = rig.card.load_module(image).unwrap().kernel("nop").unwrap();
-        assert!(kernel.parameter_sizes().is_none_or(<[Bytes]>::is_empty));
+        assert_eq!(kernel.parameters(), Some(&[][..]));
         rig.run(launch(&kernel, Bytes(0), Vec::new()));
     }
 }
@@ -60,15 +61,11 @@ fn bad_code_is_refused_with_its_cause() {
         assert_refused(card.compile(SUM, &[option.into()]), ErrorKind::Argument, option);
     }
 
-    let cubin = card.compile(SUM, &[]).unwrap();
+    let cubin = card.compile(SUM, &[]).unwrap().image().unwrap();
     assert_refused(card.load_module(&cubin[..cubin.len() / 2]), ErrorKind::Kernel, "cut short");
     let ptx = include_str!("../data/nop.ptx").replace("ret", "nonsense");
     assert_refused(card.load_module(ptx.as_bytes()), ErrorKind::Kernel, "nonsense");
 
     let module = card.load_module(&cubin).unwrap();
-    assert_refused(module.kernel("a\0b"), ErrorKind::Argument, "extern \"C\"");
-    // Drivers learnt to list kernels when they learnt to describe parameters.
-    if module.kernel("sum").unwrap().parameter_sizes().is_some() {
-        assert_refused(module.kernel("mangled"), ErrorKind::Argument, "_Z7mangledv, sum");
-    }
+    assert_refused(module.kernel("a\0b"), ErrorKind::Argument, "It has: mangled, sum.");
 }

@@ -55,8 +55,7 @@ impl Rig {
     }
 
     pub fn kernel(&self, source: &str, name: &str) -> Arc<dyn Kernel> {
-        let image = self.card.compile(source, &[]).unwrap();
-        self.card.load_module(&image).unwrap().kernel(name).unwrap()
+        self.card.compile(source, &[]).unwrap().kernel(name).unwrap()
     }
 
     /// Work that keeps a queue busy for a fifth of a second or more.

@@ -6,6 +6,7 @@ use unibuf_core::Bytes;
 use unibuf_core::backend::{Parameter, ParameterKind};
 
 use super::Catalogue;
+use crate::names;
 
 const START: &str = "\nunibuf appendix\n";
 /// An appendix that is cut short would tell of too few parameters.
@@ -20,8 +21,7 @@ pub(super) fn write(catalogue: &Catalogue) -> String {
         }
     }
     for (name, symbol) in &catalogue.aliases {
-        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
-        text += &format!("alias\t{name}\t{symbol}\n");
+        text += &format!("alias\t{}\t{symbol}\n", names::on_one_line(name));
     }
     text + END
 }

@@ -4,7 +4,7 @@ use object::LittleEndian;
 use object::elf::{FileHeader64, SHT_SYMTAB, STT_FUNC, STT_SECTION};
 use object::read::elf::{FileHeader, Sym};
 
-use super::{Catalogue, ListedVariable};
+use super::{Catalogue, ListedVariable, PRINT};
 
 /// The bit of `st_other` that tells a kernel from the functions that it calls.
 const ENTRY: u8 = 0x10;
@@ -15,10 +15,11 @@ pub(super) fn scan(bytes: &[u8]) -> Option<Catalogue> {
     let symbols = sections.symbols(LittleEndian, bytes, SHT_SYMTAB).ok()?;
     let mut catalogue = Catalogue::default();
     for (index, symbol) in symbols.enumerate() {
+        let name = String::from_utf8_lossy(symbols.symbol_name(LittleEndian, symbol).ok()?);
+        catalogue.prints |= name == PRINT;
         let Ok(Some(section)) = symbols.symbol_section(LittleEndian, symbol, index) else {
             continue;
         };
-        let name = String::from_utf8_lossy(symbols.symbol_name(LittleEndian, symbol).ok()?);
         let section = sections.section_name(LittleEndian, sections.section(section).ok()?).ok()?;
         // The other banks of constant memory hold parameters, literals and addresses.
         let constant = section == b".nv.constant3";

@@ -14,6 +14,9 @@ use unibuf_core::backend::Parameter;
 use crate::format::{self, Format};
 use crate::{names, signature};
 
+/// The driver's function that a kernel's `printf` becomes a call to.
+const PRINT: &str = "vprintf";
+
 /// A module's kernels and variables.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Catalogue {
@@ -27,6 +30,8 @@ pub struct Catalogue {
     pub aliases: BTreeMap<String, String>,
     /// Whether there may be other kernels too.
     pub incomplete: bool,
+    /// Whether its code may call `printf`. Only an image tells this.
+    pub prints: bool,
 }
 
 /// One kernel of a [`Catalogue`].
@@ -73,7 +78,9 @@ impl Catalogue {
                 let mut all = Self::unknown();
                 let entries = format::fatbin_entries(image).unwrap_or_default().into_iter();
                 let plain = entries.filter(|entry| format::check(entry) != Ok(Format::Fatbin));
-                for part in plain.filter_map(|entry| Self::of_image(entry).ok()) {
+                let parts: Vec<_> = plain.filter_map(|entry| Self::of_image(entry).ok()).collect();
+                all.prints = parts.is_empty() || parts.iter().any(|part| part.prints);
+                for part in parts {
                     all.variables.extend(part.variables);
                     for (symbol, kernel) in part.kernels {
                         let known = all.kernels.entry(symbol).or_default();
@@ -114,7 +121,7 @@ impl Catalogue {
     }
 
     fn unknown() -> Self {
-        Self { incomplete: true, ..Self::default() }
+        Self { incomplete: true, prints: true, ..Self::default() }
     }
 
     fn add(&mut self, key: &str, parameters: Option<Vec<Parameter>>) -> &mut ListedKernel {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use unibuf_core::backend::{Parameter, ParameterKind};
 use unibuf_core::{Bytes, Result, refuse};
 
-use super::{Catalogue, ListedVariable};
+use super::{Catalogue, ListedVariable, PRINT};
 use crate::text::{self, is_word, parenthesised};
 
 pub(super) fn scan(text: &str) -> Result<Catalogue> {
@@ -15,7 +15,8 @@ pub(super) fn scan(text: &str) -> Result<Catalogue> {
     }
     let count = |mark| tokens.iter().filter(|token| **token == mark).count();
     let mut whole = count(".target") > 0 && count("{") == count("}");
-    let mut catalogue = Catalogue { variables: variables(&tokens), ..Catalogue::default() };
+    let (variables, prints) = (variables(&tokens), count(PRINT) > 0);
+    let mut catalogue = Catalogue { variables, prints, ..Catalogue::default() };
     for entry in tokens.split(|token| *token == ".entry").skip(1) {
         whole &= entry.contains(&"}") || entry.contains(&";");
         if let [name, rest @ ..] = entry {

@@ -50,10 +50,15 @@ pub fn is_users_own(symbol: &str) -> bool {
     !others.iter().any(|start| name.starts_with(start))
 }
 
+/// A name with no space at its ends, and single spaces within.
+pub fn on_one_line(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// If `asked` has the form of a template's instance, such as `seven<int>`, the C++ expression for
 /// its address. That is one line of words and balanced brackets, and is safe to put into source.
 pub fn instance(asked: &str) -> Option<String> {
-    let asked = asked.split_whitespace().collect::<Vec<_>>().join(" ");
+    let asked = on_one_line(asked);
     if !asked.chars().all(|c| c.is_ascii_alphanumeric() || "_:<>,*&()[]+- ".contains(c)) {
         return None;
     }

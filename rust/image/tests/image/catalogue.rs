@@ -127,6 +127,17 @@ fn a_cubin_tells_all_its_kernels_and_a_fatbin_may_hide_some() {
 }
 
 #[test]
+fn an_image_may_print_if_it_names_printf_or_cannot_be_read() {
+    let prints = |image: &[u8]| Catalogue::of_image(image).unwrap().prints;
+    assert_eq!([PTX.as_bytes(), CUBIN, FATBIN].map(prints), [false; 3]);
+    assert!(prints(b".version 7.0 .target sm_75 .extern .func vprintf();"));
+    // One entry, whose eight bytes are in no form that can be read.
+    let header = [&FATBIN[..8], &72u64.to_le_bytes()].concat();
+    let entry = [&[2, 0, 1, 1, 64, 0, 0, 0, 8][..], &[0; 55], &[1; 8]].concat();
+    assert!(prints(&[header, entry].concat()));
+}
+
+#[test]
 fn a_saved_image_keeps_its_parameters_in_a_form_that_never_changes() {
     let appendix = "\nunibuf appendix\nkernel\tnop\t8 table 8 float const**\t8 pointer 16 float4*\
         \t4 integer 1 int\t8 integer-or-pointer 1 \t4 float 1 float\t6 struct 1 S\t2 unknown 1 \n\
