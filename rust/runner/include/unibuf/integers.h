@@ -42,6 +42,11 @@ __unibuf_builtin unsigned __brev(unsigned x) { return __unibuf_reverse(x, 32); }
 __unibuf_builtin unsigned long long __brevll(unsigned long long x) {
   return __unibuf_reverse(x, 64);
 }
+__unibuf_builtin unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+__unibuf_builtin unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+__unibuf_builtin unsigned long long __nv_bswap64(unsigned long long x) {
+  return __builtin_bswap64(x);
+}
 __unibuf_builtin int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 __unibuf_builtin int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
 __unibuf_builtin int __ffs(int x) { return x ? __builtin_ctz(x) + 1 : 0; }

@@ -12,6 +12,7 @@
 #include "atomics.h"
 #include "loads.h"
 #include "integers.h"
+#include "packed.h"
 #include "maths.h"
 #include "special_functions.h"
 #include "rounding.h"

@@ -22,6 +22,12 @@ __unibuf_inline int __syncthreads_count(int predicate) {
 __unibuf_inline int __syncthreads_and(int predicate) { return !__syncthreads_count(!predicate); }
 __unibuf_inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
 
+__UNIBUF_DECLARE_UNCOVERED(named_barriers);
+__unibuf_inline void __barrier_sync(unsigned) { __UNIBUF_UNCOVERED(named_barriers); }
+__unibuf_inline void __barrier_sync_count(unsigned, unsigned) {
+  __UNIBUF_UNCOVERED(named_barriers);
+}
+
 __unibuf_inline void __threadfence() { __unibuf_fence(); }
 __unibuf_inline void __threadfence_block() { __unibuf_fence(); }
 __unibuf_inline void __threadfence_system() { __unibuf_fence(); }

@@ -1,0 +1,1 @@
+#include <unibuf/cub.h>

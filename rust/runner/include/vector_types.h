@@ -1,0 +1,1 @@
+// What a kernel uses of this header is in the prelude.
