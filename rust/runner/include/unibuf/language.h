@@ -53,6 +53,11 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef long clock_t;
 typedef __builtin_va_list va_list;
 
+// The host's compilers take only their own attribute in `__shared__ alignas(16) float tile[64]`.
+template <class T> constexpr size_t __unibuf_boundary() { return alignof(T); }
+template <size_t bytes> constexpr size_t __unibuf_boundary() { return bytes ? bytes : 1; }
+#define alignas(...) __align__((__unibuf_boundary<__VA_ARGS__>()))
+
 template <class T> struct __unibuf_plain { typedef T type; };
 template <class T> struct __unibuf_plain<T&> { typedef T type; };
 template <class T> struct __unibuf_plain<T&&> { typedef T type; };
