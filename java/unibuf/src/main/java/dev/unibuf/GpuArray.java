@@ -70,7 +70,7 @@ public final class GpuArray implements AutoCloseable {
    * @throws IndexOutOfBoundsException if there is no such level
    */
   public Box level(int level) {
-    entry.handleFor("level()");
+    entry.checkOpen("level()");
     return Box.ofLevel(entry, level, shape.extent(level), shape.elementSize());
   }
 

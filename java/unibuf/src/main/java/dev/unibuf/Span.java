@@ -49,7 +49,7 @@ public class Span implements Region {
 
   /** Checks a part of this span, and returns where it starts in the allocation. */
   final long startOf(long offset, long bytes) {
-    entry.handleFor("this call");
+    entry.checkOpen("this call");
     if (offset < 0 || bytes < 0 || bytes > size - offset) {
       throw FlightEvents.refused(
           new IndexOutOfBoundsException(

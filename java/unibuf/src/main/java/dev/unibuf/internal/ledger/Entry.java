@@ -73,20 +73,19 @@ public final class Entry {
     return !closed && gpu.isOpen();
   }
 
-  /** Returns the handle. The ledger refuses a stale one too, but no longer knows its label. */
-  public long handleFor(String call) {
+  /** Refuses {@code call} if this is closed. The ledger would too, but no longer knows the label. */
+  public void checkOpen(String call) {
     StandInThreads.checkNotInside();
     if (!isOpen()) {
-      throw FlightEvents.refused(
-          new IllegalStateException(
-              "%s cannot use %s: %s closed. Close it only after its last use."
-                  .formatted(call, this, closed ? whatIsClosed() : "its Gpu is")));
+      String which = kind == EntryKind.VARIABLE ? "its module" : "it";
+      throw OpenGpu.closedRefusal(call, this, closed ? which : "its Gpu");
     }
-    return handle;
   }
 
-  private String whatIsClosed() {
-    return kind == EntryKind.VARIABLE ? "its module is" : "it is";
+  /** Returns the handle, after {@link #checkOpen}. */
+  public long handleFor(String call) {
+    checkOpen(call);
+    return handle;
   }
 
   /** Where the host finds the first byte. The caller holds a claim. */

@@ -157,6 +157,14 @@ public final class OpenGpu {
     }
   }
 
+  /** {@code which} names what is closed: {@code thing} itself, or what it ends with. */
+  static RuntimeException closedRefusal(String call, Object thing, String which) {
+    return FlightEvents.refused(
+        new IllegalStateException(
+            "%s cannot use %s: %s is closed. Close it only after its last use."
+                .formatted(call, thing, which)));
+  }
+
   public long handle() {
     StandInThreads.checkNotInside();
     if (closed) {

@@ -3,7 +3,6 @@ package dev.unibuf.internal.ledger;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.leaks.Journal;
 import dev.unibuf.internal.leaks.OwnerLeakWatch;
-import dev.unibuf.internal.platform.FlightEvents;
 import java.lang.ref.Reference;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -57,15 +56,16 @@ public final class OpenStream {
     }
   }
 
-  /** Returns the stream's handle or, while this thread records on it, the recorder's. */
-  public long handleFor(String call) {
+  void checkOpen(String call) {
     StandInThreads.checkNotInside();
     if (!isOpen()) {
-      throw FlightEvents.refused(
-          new IllegalStateException(
-              "%s cannot use %s: %s closed. Close it only after its last use."
-                  .formatted(call, this, closed ? "it is" : "its Gpu is")));
+      throw OpenGpu.closedRefusal(call, this, closed ? "it" : "its Gpu");
     }
+  }
+
+  /** Returns the open stream's handle or, while this thread records on it, the recorder's. */
+  public long handleFor(String call) {
+    checkOpen(call);
     GraphRecording recording = recording();
     return recording == null ? handle : recording.recorder;
   }

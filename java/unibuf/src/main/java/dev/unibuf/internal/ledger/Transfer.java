@@ -74,8 +74,8 @@ public final class Transfer {
   }
 
   private void check(Buffer host) {
-    region.entry().handleFor(call);
-    stream.handleFor(call);
+    region.entry().checkOpen(call);
+    stream.checkOpen(call);
     long bytes = (long) host.capacity() * TypedBuffers.size(host);
     if (bytes != region.size()) {
       throw new IllegalArgumentException(
