@@ -66,15 +66,7 @@ public final class OpenGpu {
 
   /** Waits for a native wait and ends it. Returns false if time ran out first. */
   public boolean await(long wait, long timeoutNanos) {
-    return await(wait, timeoutNanos, true);
-  }
-
-  private boolean await(long wait, long timeoutNanos, boolean interruptible) {
-    try {
-      return new Waiter(blockedThreads, timeoutNanos, interruptible).poll(wait);
-    } finally {
-      Native.endWait(wait);
-    }
+    return newWaiter(timeoutNanos).await(wait);
   }
 
   /** Like {@link #await(long, long)}, for as long as it takes. */
@@ -84,7 +76,7 @@ public final class OpenGpu {
 
   /** Like {@link #await(long)}, but an interrupt only stays set. */
   public void awaitUninterruptibly(long wait) {
-    await(wait, Waiter.FOREVER, false);
+    new Waiter(blockedThreads, Waiter.FOREVER, false).await(wait);
   }
 
   public Waiter newWaiter(long timeoutNanos) {
