@@ -47,7 +47,7 @@ public final class Blas {
 
   /** Waits for, and returns, the dot product of two {@code float} vectors. */
   public float sdot(long n, Region x, long incx, Region y, long incy) {
-    return dot("sdot", Precision.SINGLE, n, x, incx, y, incy).toFloat();
+    return dotOf("sdot", Precision.SINGLE, n, x, incx, y, incy).toFloat();
   }
 
   /**
@@ -55,12 +55,12 @@ public final class Blas {
    * float} to {@code result}.
    */
   public void sdot(long n, Region x, long incx, Region y, long incy, Region result) {
-    dot("sdot", Precision.SINGLE, n, x, incx, y, incy).into(result);
+    dotOf("sdot", Precision.SINGLE, n, x, incx, y, incy).into(result);
   }
 
   /** Waits for, and returns, the dot product of two {@code double} vectors. */
   public double ddot(long n, Region x, long incx, Region y, long incy) {
-    return dot("ddot", Precision.DOUBLE, n, x, incx, y, incy).toDouble();
+    return dotOf("ddot", Precision.DOUBLE, n, x, incx, y, incy).toDouble();
   }
 
   /**
@@ -68,12 +68,12 @@ public final class Blas {
    * double} to {@code result}.
    */
   public void ddot(long n, Region x, long incx, Region y, long incy, Region result) {
-    dot("ddot", Precision.DOUBLE, n, x, incx, y, incy).into(result);
+    dotOf("ddot", Precision.DOUBLE, n, x, incx, y, incy).into(result);
   }
 
   /** Waits for, and returns, the Euclidean norm of a {@code float} vector. */
   public float snrm2(long n, Region x, long incx) {
-    return reduce("snrm2", Precision.SINGLE, new Reduction.Nrm2(), n, x, incx).toFloat();
+    return reductionOf("snrm2", Precision.SINGLE, new Reduction.Nrm2(), n, x, incx).toFloat();
   }
 
   /**
@@ -81,12 +81,12 @@ public final class Blas {
    * result}.
    */
   public void snrm2(long n, Region x, long incx, Region result) {
-    reduce("snrm2", Precision.SINGLE, new Reduction.Nrm2(), n, x, incx).into(result);
+    reductionOf("snrm2", Precision.SINGLE, new Reduction.Nrm2(), n, x, incx).into(result);
   }
 
   /** Waits for, and returns, the Euclidean norm of a {@code double} vector. */
   public double dnrm2(long n, Region x, long incx) {
-    return reduce("dnrm2", Precision.DOUBLE, new Reduction.Nrm2(), n, x, incx).toDouble();
+    return reductionOf("dnrm2", Precision.DOUBLE, new Reduction.Nrm2(), n, x, incx).toDouble();
   }
 
   /**
@@ -94,12 +94,12 @@ public final class Blas {
    * {@code result}.
    */
   public void dnrm2(long n, Region x, long incx, Region result) {
-    reduce("dnrm2", Precision.DOUBLE, new Reduction.Nrm2(), n, x, incx).into(result);
+    reductionOf("dnrm2", Precision.DOUBLE, new Reduction.Nrm2(), n, x, incx).into(result);
   }
 
   /** Waits for, and returns, the sum of the magnitudes of a {@code float} vector. */
   public float sasum(long n, Region x, long incx) {
-    return reduce("sasum", Precision.SINGLE, new Reduction.Asum(), n, x, incx).toFloat();
+    return reductionOf("sasum", Precision.SINGLE, new Reduction.Asum(), n, x, incx).toFloat();
   }
 
   /**
@@ -107,12 +107,12 @@ public final class Blas {
    * result}.
    */
   public void sasum(long n, Region x, long incx, Region result) {
-    reduce("sasum", Precision.SINGLE, new Reduction.Asum(), n, x, incx).into(result);
+    reductionOf("sasum", Precision.SINGLE, new Reduction.Asum(), n, x, incx).into(result);
   }
 
   /** Waits for, and returns, the sum of the magnitudes of a {@code double} vector. */
   public double dasum(long n, Region x, long incx) {
-    return reduce("dasum", Precision.DOUBLE, new Reduction.Asum(), n, x, incx).toDouble();
+    return reductionOf("dasum", Precision.DOUBLE, new Reduction.Asum(), n, x, incx).toDouble();
   }
 
   /**
@@ -120,7 +120,7 @@ public final class Blas {
    * {@code result}.
    */
   public void dasum(long n, Region x, long incx, Region result) {
-    reduce("dasum", Precision.DOUBLE, new Reduction.Asum(), n, x, incx).into(result);
+    reductionOf("dasum", Precision.DOUBLE, new Reduction.Asum(), n, x, incx).into(result);
   }
 
   /**
@@ -128,7 +128,7 @@ public final class Blas {
    * {@code float} vector, or 0 if it is empty. The increment must be positive.
    */
   public long isamax(long n, Region x, long incx) {
-    return reduce("isamax", Precision.SINGLE, new Reduction.Iamax(), n, x, incx).toLong();
+    return reductionOf("isamax", Precision.SINGLE, new Reduction.Iamax(), n, x, incx).toLong();
   }
 
   /**
@@ -136,7 +136,7 @@ public final class Blas {
    * result}.
    */
   public void isamax(long n, Region x, long incx, Region result) {
-    reduce("isamax", Precision.SINGLE, new Reduction.Iamax(), n, x, incx).into(result);
+    reductionOf("isamax", Precision.SINGLE, new Reduction.Iamax(), n, x, incx).into(result);
   }
 
   /**
@@ -144,7 +144,7 @@ public final class Blas {
    * {@code double} vector, or 0 if it is empty. The increment must be positive.
    */
   public long idamax(long n, Region x, long incx) {
-    return reduce("idamax", Precision.DOUBLE, new Reduction.Iamax(), n, x, incx).toLong();
+    return reductionOf("idamax", Precision.DOUBLE, new Reduction.Iamax(), n, x, incx).toLong();
   }
 
   /**
@@ -152,7 +152,7 @@ public final class Blas {
    * result}.
    */
   public void idamax(long n, Region x, long incx, Region result) {
-    reduce("idamax", Precision.DOUBLE, new Reduction.Iamax(), n, x, incx).into(result);
+    reductionOf("idamax", Precision.DOUBLE, new Reduction.Iamax(), n, x, incx).into(result);
   }
 
   /** Queues {@code y += alpha * x} on {@code float} vectors. */
@@ -421,7 +421,7 @@ public final class Blas {
         stream, name, rowMajor ? Codes.Order.ROW_MAJOR : Codes.Order.COLUMN_MAJOR);
   }
 
-  private BlasRoutine.Reducing reduce(
+  private BlasRoutine.Reducing reductionOf(
       String name, Precision precision, Reduction reduction, long n, Region x, long incx) {
     BlasRoutine routine = routine(name);
     Layouts.Vector vector = routine.vector("x", x, incx);
@@ -429,7 +429,7 @@ public final class Blas {
         routine, new Layouts.HostReduction(precision, n, vector, reduction));
   }
 
-  private BlasRoutine.Reducing dot(
+  private BlasRoutine.Reducing dotOf(
       String name, Precision precision, long n, Region x, long incx, Region y, long incy) {
     BlasRoutine routine = routine(name);
     Layouts.Vector vector = routine.vector("x", x, incx);

@@ -31,7 +31,7 @@ public final class MemoryHandle {
   /** Like {@link #of(Descriptor)}, for a descriptor that other code owns. */
   public static MemoryHandle ofDescriptor(int number) {
     return new MemoryHandle(
-        new SystemHandle(SystemHandle.Type.NUMBER, number), MemorySource.OPAQUE, false);
+        new SystemHandle(SystemHandle.Type.BORROWED, number), MemorySource.OPAQUE, false);
   }
 
   /** Names Vulkan's memory by an opaque NT handle. */

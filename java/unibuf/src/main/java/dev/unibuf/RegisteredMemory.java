@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
  * the views are closed.
  */
 public final class RegisteredMemory extends HostAllocationSpan implements HostMemory {
-  private final boolean inArena;
+  private final boolean inCloseableArena;
   private final long address;
 
   /** Until some close has waited for all that it must, every close waits, on whatever thread. */
   private volatile boolean hasWaited;
 
-  private RegisteredMemory(Entry entry, boolean inArena) {
+  private RegisteredMemory(Entry entry, boolean inCloseableArena) {
     super(entry);
-    this.inArena = inArena;
-    this.address = inArena ? entry.hostAddress() : 0;
+    this.inCloseableArena = inCloseableArena;
+    this.address = inCloseableArena ? entry.hostAddress() : 0;
   }
 
   static RegisteredMemory register(OpenGpu gpu, ByteBuffer buffer, @Nullable String label) {
@@ -55,7 +55,7 @@ public final class RegisteredMemory extends HostAllocationSpan implements HostMe
     // JNI gives the address of a revoked or freed buffer too. Only the buffer itself can tell.
     byte unused = part.get(0);
     boolean readOnly = part.isReadOnly();
-    boolean inArena = ForeignApi.isInCloseableArena(part);
+    boolean inCloseableArena = ForeignApi.isInCloseableArena(part);
     long handle =
         gpu.pinnedBudget.take(
             0,
@@ -63,7 +63,7 @@ public final class RegisteredMemory extends HostAllocationSpan implements HostMe
                 Native.register(gpu.handle(), owner, part, bytes, readOnly, retryWhenFull, label));
     Entry entry = Entry.own(gpu, handle, bytes, EntryKind.REGISTERED, label);
     entry.readOnly = readOnly;
-    return new RegisteredMemory(entry, inArena);
+    return new RegisteredMemory(entry, inCloseableArena);
   }
 
   /**
@@ -75,7 +75,7 @@ public final class RegisteredMemory extends HostAllocationSpan implements HostMe
    */
   @Override
   public void close() {
-    if (!inArena || hasWaited) {
+    if (!inCloseableArena || hasWaited) {
       entry.close();
       return;
     }

@@ -35,7 +35,7 @@ public final class SemaphoreHandle {
   /** Like {@link #binary(Descriptor)}, for a descriptor that other code owns. */
   public static SemaphoreHandle binaryDescriptor(int number) {
     return new SemaphoreHandle(
-        new SystemHandle(SystemHandle.Type.NUMBER, number), SemaphoreKind.BINARY, 0);
+        new SystemHandle(SystemHandle.Type.BORROWED, number), SemaphoreKind.BINARY, 0);
   }
 
   /** Names Vulkan's timeline semaphore by an opaque descriptor. */
@@ -46,7 +46,7 @@ public final class SemaphoreHandle {
   /** Like {@link #timeline(Descriptor)}, for a descriptor that other code owns. */
   public static SemaphoreHandle timelineDescriptor(int number) {
     return new SemaphoreHandle(
-        new SystemHandle(SystemHandle.Type.NUMBER, number), SemaphoreKind.TIMELINE, 0);
+        new SystemHandle(SystemHandle.Type.BORROWED, number), SemaphoreKind.TIMELINE, 0);
   }
 
   /** Names Vulkan's binary semaphore by an opaque NT handle. */

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class SystemHandle {
   enum Type {
     OWNED,
-    NUMBER,
+    BORROWED,
     NT,
     KMT
   }
@@ -32,7 +32,7 @@ final class SystemHandle {
   Layouts.SystemHandle layoutFor(String call) {
     return switch (type) {
       case OWNED -> new Layouts.SystemHandle.Owned(Objects.requireNonNull(owner).handleFor(call));
-      case NUMBER -> new Layouts.SystemHandle.Borrowed(value);
+      case BORROWED -> new Layouts.SystemHandle.Borrowed(value);
       case NT -> new Layouts.SystemHandle.Nt(value);
       case KMT -> new Layouts.SystemHandle.Kmt(value);
     };
@@ -43,6 +43,6 @@ final class SystemHandle {
     if (owner != null) {
       return owner.toString();
     }
-    return type == Type.NUMBER ? "descriptor " + value : "%s handle %#x".formatted(type, value);
+    return type == Type.BORROWED ? "descriptor " + value : "%s handle %#x".formatted(type, value);
   }
 }
