@@ -16,6 +16,7 @@ import dev.unibuf.tests.support.LogRecords;
 import dev.unibuf.tests.support.PropertyChange;
 import dev.unibuf.tests.support.Task;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.logging.Level;
@@ -49,6 +50,23 @@ class ReclaimingTest extends GpuSuite {
 
   private void assertTheBlockIsHeld() {
     assertRefused(GpuOutOfMemoryException.class, () -> theBlock("refused"), "pinned budget");
+  }
+
+  @Test
+  void whatIsBeingReclaimedIsNeverMissingFromTheUnclosed() {
+    int forgotten = 16;
+    for (int round = 0; round < 20; round++) {
+      use(builder());
+      for (int i = 0; i < forgotten; i++) {
+        gpu.allocateDevice(1);
+      }
+      keep(Task.run(System::gc));
+      List<String> unclosed;
+      do {
+        unclosed = gpu.unclosed();
+        assertThat(unclosed.size()).isEqualTo(forgotten);
+      } while (!unclosed.stream().allMatch(name -> name.endsWith("since reclaimed")));
+    }
   }
 
   @Test
