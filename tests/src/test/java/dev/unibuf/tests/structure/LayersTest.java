@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaField;
 import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaMethod;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -82,6 +84,39 @@ class LayersTest {
         .isNotEmpty()
         .flatMap(JavaMember::getAllInvolvedRawTypes)
         .noneMatch(type -> type.getPackageName().startsWith("dev.unibuf.internal"));
+  }
+
+  /** Generated classes aside, and those whose members the language makes public. */
+  @Test
+  void anInternalMemberIsPublicOnlyIfAnotherPackageUsesIt() {
+    assertThat(LIBRARY)
+        .filteredOn(type -> type.getPackageName().startsWith("dev.unibuf.internal."))
+        .filteredOn(type -> !type.getName().matches(".*\\.bridge\\.(Native|Codes|Layouts)\\b.*"))
+        .filteredOn(type -> !type.isInterface() && !type.isEnum() && !type.isRecord())
+        .flatMap(JavaClass::getMembers)
+        .filteredOn(member -> isPublic(member) && !overrides(member))
+        .isNotEmpty()
+        .filteredOn(member -> !isUsedOutsideItsPackage(member))
+        .isEmpty();
+  }
+
+  private static boolean overrides(JavaMember member) {
+    JavaClass owner = member.getOwner();
+    return member instanceof JavaMethod
+        && Stream.concat(
+                owner.getAllRawSuperclasses().stream(), owner.getAllRawInterfaces().stream())
+            .flatMap(type -> type.getMethods().stream())
+            .anyMatch(inherited -> inherited.getName().equals(member.getName()));
+  }
+
+  /** A constant's uses leave no trace in a class file. */
+  private static boolean isUsedOutsideItsPackage(JavaMember member) {
+    String home = member.getOwner().getPackageName();
+    return (member instanceof JavaField field
+            && field.getModifiers().contains(JavaModifier.STATIC)
+            && (field.getRawType().isPrimitive() || field.getRawType().isEquivalentTo(String.class)))
+        || member.getAccessesToSelf().stream()
+            .anyMatch(use -> !use.getOriginOwner().getPackageName().equals(home));
   }
 
   @Test

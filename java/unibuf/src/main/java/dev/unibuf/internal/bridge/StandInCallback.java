@@ -10,7 +10,7 @@ public abstract class StandInCallback {
   protected abstract @Nullable String run(Layouts.StandInCall call);
 
   /** Called by native code. */
-  public final @Nullable String run(long[] words) {
+  final @Nullable String run(long[] words) {
     return run(Layouts.StandInCall.read(new WordReader(words)));
   }
 }

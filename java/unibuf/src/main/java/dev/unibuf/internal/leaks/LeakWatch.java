@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class LeakWatch extends PhantomReference<Object> {
   final LeakWatchList.Lane lane;
   @Nullable LeakWatch previous;
-  public @Nullable LeakWatch next;
+  @Nullable LeakWatch next;
 
   protected LeakWatch(Object watched, LeakWatchList list) {
     super(watched, Reclaimer.QUEUE);

@@ -15,6 +15,8 @@ public final class LeakWatchList {
 
   private final Lane[] lanes = Stream.generate(Lane::new).limit(LANES).toArray(Lane[]::new);
 
+  LeakWatchList() {}
+
   Lane currentLane() {
     return laneOf(Thread.currentThread().getId());
   }
@@ -31,7 +33,7 @@ public final class LeakWatchList {
     return found;
   }
 
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return Stream.of(lanes).allMatch(Lane::isEmpty);
   }
 
@@ -51,6 +53,8 @@ public final class LeakWatchList {
 
     // Keeps neighbouring lanes off this one's cache lines.
     private long p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13;
+
+    private Lane() {}
 
     void add(LeakWatch watch) {
       lock();

@@ -12,7 +12,7 @@ public final class GraphRecording {
   public record Graph(Entry entry, List<Entry> named) {}
 
   final long recorder;
-  public final Set<Entry> named = new LinkedHashSet<>();
+  final Set<Entry> named = new LinkedHashSet<>();
 
   private GraphRecording(long recorder) {
     this.recorder = recorder;

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The checks of an upload or a download, and its way round a buffer that it would revoke. */
 public final class Transfer {
-  public final OpenStream stream;
+  final OpenStream stream;
   final boolean upload;
-  public final String call;
+  final String call;
   final Range region;
 
   /**
