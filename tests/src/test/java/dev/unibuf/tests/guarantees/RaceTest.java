@@ -70,6 +70,15 @@ class RaceTest extends GpuSuite {
     return () -> IntStream.range(0, count).forEach(step -> storm.step(random));
   }
 
+  private void raceSteps(ThreadFactory threads, Consumer<SplittableRandom> step) {
+    IntFunction<Runnable> steps =
+        seed -> {
+          SplittableRandom random = new SplittableRandom(seed);
+          return () -> IntStream.range(0, 100).forEach(count -> step.accept(random));
+        };
+    race(threads, IntStream.range(0, THREADS).mapToObj(steps).toList());
+  }
+
   private void rage(ThreadFactory threads, int rounds) {
     try (Storm storm = new Storm(gpu)) {
       for (int round = 0; round < rounds; round++) {
@@ -155,12 +164,19 @@ class RaceTest extends GpuSuite {
   void eachMappingOfSharedBytesFollowsTheLast(Threads threads) throws Exception {
     ThreadFactory factory = threads.factory();
     try (SharingStorm storm = new SharingStorm(gpu)) {
-      IntFunction<Runnable> steps =
-          seed -> {
-            SplittableRandom random = new SplittableRandom(seed);
-            return () -> IntStream.range(0, 100).forEach(step -> storm.step(random));
-          };
-      race(factory, IntStream.range(0, THREADS).mapToObj(steps).toList());
+      raceSteps(factory, storm::step);
+      assertThat(storm.reads.sum()).isPositive();
+    }
+    assertThat(gpu.unclosed()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void noKernelSeesItsVariableHalfChanged(Threads threads) throws Exception {
+    assumeKernelsRun();
+    ThreadFactory factory = threads.factory();
+    try (VariableStorm storm = new VariableStorm(gpu)) {
+      raceSteps(factory, storm::step);
       assertThat(storm.reads.sum()).isPositive();
     }
     assertThat(gpu.unclosed()).isEmpty();

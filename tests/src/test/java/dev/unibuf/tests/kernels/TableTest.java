@@ -91,6 +91,21 @@ class TableTest extends GpuSuite {
   }
 
   @Test
+  void theKernelItselfFollowsThePointers() {
+    assumeKernelsRun();
+    Kernel real = keep(gpu.compile(SOURCE)).kernel("twice");
+    List<Region> halves = List.of(Floats.slice(out, 1, 1), Floats.slice(out, 0, 1));
+    Runnable launch =
+        () -> stream.launch(real, ONE_THREAD, List.of(Use.read(a), Use.read(b)), halves, 2);
+    launch.run();
+    assertThat(Floats.read(out)).containsExactly(4, 2);
+    GpuGraph graph = keep(stream.record(launch));
+    a.setFloat(0, 10);
+    stream.replay(graph);
+    assertThat(Floats.read(out)).containsExactly(4, 20);
+  }
+
+  @Test
   void aLaunchMayHaveSeveral() {
     List<Region> halves = List.of(Floats.slice(out, 1, 1), Floats.slice(out, 0, 1));
     stream.launch(twice, ONE_THREAD, List.of(a, b), halves, 2);

@@ -2,6 +2,7 @@ package dev.unibuf.tests.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.unibuf.tests.support.HostCompilers;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -36,6 +37,9 @@ class ModelTest {
             "Memory.close",
             "GpuStream.close",
             "Gpu.open");
+    if (HostCompilers.any()) {
+      assertThat(tally.counts()).containsKey("launch that reads a variable");
+    }
   }
 
   @Test
