@@ -18,7 +18,8 @@ pub enum Request {
     DescribeCompiler(Tools),
     /// Answered with the user's own headers that the source includes, or a [`Refusal`].
     ReadHeaders(Tools, Source),
-    /// Answered with a [`Program`] or a [`Refusal`]. The text names a template instance to add.
+    /// Answered with a [`Program`] or a [`Refusal`]. The text is the C++ for the address of a
+    /// template instance to add.
     Build(Tools, Source, Option<String>),
     /// Answered with [`Event`]s, which write each variable's first value to its address here.
     Load(Program, Vec<u64>),

@@ -29,12 +29,15 @@ fn answer(socket: &UnixStream) -> io::Result<()> {
                 send(socket, &build::build(&tools, &source, instance.as_deref()))?;
             }
             Request::Load(program, variables_at) => {
-                let loaded = Module::load(card, program, variables_at);
+                let loaded = Module::load(card, program, &variables_at);
                 module = Some(loaded.unwrap_or_else(|cause| card.fail(cause.to_string())));
                 card.done();
             }
             Request::Launch(launch) => {
-                module.as_mut().ok_or(io::ErrorKind::InvalidInput)?.launch(card, &launch);
+                let module = module.as_mut().ok_or(io::ErrorKind::InvalidInput)?;
+                if let Err(cause) = module.launch(card, &launch) {
+                    card.fail(format!("The simulator cannot make room for the launch: {cause}."));
+                }
                 card.done();
             }
         }

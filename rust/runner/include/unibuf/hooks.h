@@ -20,9 +20,11 @@ enum __unibuf_warp_operation {
 enum __unibuf_atomic_kind {
   // Builds on the old value: add, subtract, increment, and, or, xor.
   __unibuf_atomic_accumulate,
-  // Keeps the old value or replaces it: compare and swap, exchange, min, max. A plain read before
-  // such an atomic is a common way to guess the old value, and is no race.
+  // Keeps the old value or replaces it: compare and swap, min, max. A plain read before such an
+  // atomic is a common way to guess the old value, and is no race.
   __unibuf_atomic_select,
+  // Replaces the old value, whatever it is.
+  __unibuf_atomic_exchange,
 };
 
 extern "C" {

@@ -6,14 +6,12 @@ using bits = unsigned long long;
 using caller = const void*;
 
 // As `Kind` in run/order.rs.
-enum kind : unsigned { read, write, volatile_read, volatile_write };
+enum kind : unsigned char { read, write, volatile_read, volatile_write };
 
 // As `Hooks` in run/hooks.rs.
 struct hooks {
   void (*step)(caller);
   void (*access)(const void*, size, kind, caller);
-  void (*copy)(void*, const void*, size, caller);
-  void (*fill)(void*, int, size, caller);
   void (*misaligned)(const void*, const void*, caller);
   void (*out_of_bounds)(const void*, bits, caller);
   void (*fail)(const char*, const char*, caller);
@@ -31,6 +29,9 @@ struct hooks {
 
 #define RUNNER __unibuf_hooks
 #define CALLER __builtin_return_address(0)
+// Initializers run as the library is loaded, before the runner has filled in the table.
+#define IF_LOADED(hook, ...) \
+  if (RUNNER.hook) RUNNER.hook(__VA_ARGS__)
 
 extern "C" {
 __attribute__((visibility("default"))) hooks __unibuf_hooks;
@@ -41,7 +42,7 @@ __attribute__((aligned(65536))) __thread char __unibuf_dynamic_shared[227 << 10]
 char* __unibuf_find_dynamic_shared() { return __unibuf_dynamic_shared; }
 
 #define ACCESS(name, bytes, how) \
-  void __tsan_##name(const void* at) { RUNNER.access(at, bytes, how, CALLER); }
+  void __tsan_##name(const void* at) { IF_LOADED(access, at, bytes, how, CALLER); }
 #define ACCESSES(how, bytes)     \
   ACCESS(how##bytes, bytes, how) \
   void __tsan_unaligned_##how##bytes(const void*) __attribute__((alias("__tsan_" #how #bytes)));
@@ -55,12 +56,12 @@ ALL_SIZES(volatile_write)
 ACCESS(vptr_read, 8, read)
 ACCESS(vptr_update, 8, write)
 
-void __tsan_read_range(const void* at, size bytes) { RUNNER.access(at, bytes, read, CALLER); }
-void __tsan_write_range(const void* at, size bytes) { RUNNER.access(at, bytes, write, CALLER); }
+void __tsan_read_range(const void* at, size bytes) { IF_LOADED(access, at, bytes, read, CALLER); }
+void __tsan_write_range(const void* at, size bytes) { IF_LOADED(access, at, bytes, write, CALLER); }
 void __tsan_init() {}
 void __tsan_func_entry() {}
 void __tsan_func_exit() {}
-void __sanitizer_cov_trace_pc() { RUNNER.step(CALLER); }
+void __sanitizer_cov_trace_pc() { IF_LOADED(step, CALLER); }
 
 void __ubsan_handle_type_mismatch_v1(void* about, void* at) { RUNNER.misaligned(about, at, CALLER); }
 void __ubsan_handle_out_of_bounds(void* about, void* index) {
@@ -71,11 +72,19 @@ void __ubsan_handle_divrem_overflow(void*, void*, void*) {
 }
 
 void* memmove(void* target, const void* source, size bytes) {
-  RUNNER.copy(target, source, bytes, CALLER);
+  IF_LOADED(access, source, bytes, read, CALLER);
+  IF_LOADED(access, target, bytes, write, CALLER);
+  auto to = static_cast<volatile char*>(target);
+  auto from = static_cast<const char*>(source);
+  for (size done = 0; done < bytes; done++) {
+    size at = to < from ? done : bytes - 1 - done;
+    to[at] = from[at];
+  }
   return target;
 }
 void* memset(void* target, int value, size bytes) {
-  RUNNER.fill(target, value, bytes, CALLER);
+  IF_LOADED(access, target, bytes, write, CALLER);
+  for (size at = 0; at < bytes; at++) static_cast<volatile char*>(target)[at] = value;
   return target;
 }
 void* memcpy(void*, const void*, size) __attribute__((alias("memmove")));

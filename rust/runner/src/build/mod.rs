@@ -15,7 +15,7 @@ use std::{fs, io, thread};
 
 use object::{File, Object, ObjectSymbol};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use unibuf_image::signature;
+use unibuf_image::{Catalogue, signature};
 use unibuf_runner::{Header, Kernel, Program, Refusal, Source, Tools};
 
 use self::compiler::Compiler;
@@ -61,8 +61,8 @@ pub fn build(tools: &Tools, source: &Source, instance: Option<&str>) -> Result<P
     limit_memory()?;
     let folder = Folder::new(tools, source)?;
     let mut text = source.text.clone() + "\n\n";
-    if let Some(name) = instance {
-        text += &format!("#line 1 \"{OUR_FOLDER}/instance\"\nauto {INSTANCE} = &{name};\n");
+    if let Some(address) = instance {
+        text += &format!("#line 1 \"{OUR_FOLDER}/instance\"\nauto {INSTANCE} = {address};\n");
     }
     let (found, glue) = thread::scope(|scope| {
         let glue = scope.spawn(|| build_glue(&folder));
@@ -131,8 +131,9 @@ fn find_kernels(folder: &Folder, text: &str) -> Result<(Vec<String>, String), Re
 /// A kernel that C++ cannot name from outside, or cannot call, is left without an entry.
 fn add_entries(folder: &Folder, text: &str, kernels: &[String]) -> Result<(), Refusal> {
     let file_of = |index: usize| format!("{OUR_FOLDER}/entry-{index}:");
+    let catalogue = Catalogue::of_source(text);
     let mut entries: Vec<_> = (kernels.iter().enumerate())
-        .filter_map(|(index, symbol)| Some((index, address_of(text, symbol)?)))
+        .filter_map(|(index, symbol)| Some((index, catalogue.address_of(symbol)?)))
         .collect();
     let flags = [&folder.compiler.checks()[..], &["-w", "-c", "-o", "checked.o"]].concat();
     loop {
@@ -160,10 +161,6 @@ fn add_entries(folder: &Folder, text: &str, kernels: &[String]) -> Result<(), Re
             return Err(unfit(folder, &log));
         }
     }
-}
-
-fn address_of(_text: &str, symbol: &str) -> Option<String> {
-    signature::address_of(symbol)
 }
 
 fn refusal_of(library: &[u8], kernel: &str, reach: &Reach, has_entry: bool) -> Option<Refusal> {
