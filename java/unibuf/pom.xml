@@ -46,6 +46,7 @@
                 <argument>--release</argument>
                 <argument>--locked</argument>
                 <argument>--package=unibuf-jni</argument>
+                <argument>--package=unibuf-runner</argument>
                 <!-- Spelt out, so that no cargo configuration can put the library elsewhere. -->
                 <argument>--target-dir=${cargo.target.dir}</argument>
               </arguments>
@@ -74,6 +75,15 @@
                 </pathconvert>
                 <copy file="${native.built}" granularity="0"
                       todir="${project.build.outputDirectory}/dev/unibuf/native/${native.os}-${native.arch}"/>
+                <!-- Only Linux has a runner. -->
+                <condition property="runner.name" value="unibuf-runner" else="none">
+                  <equals arg1="${native.os}" arg2="linux"/>
+                </condition>
+                <dirname property="native.folder" file="${native.built}"/>
+                <copy granularity="0"
+                      todir="${project.build.outputDirectory}/dev/unibuf/native/${native.os}-${native.arch}">
+                  <fileset dir="${native.folder}" includes="${runner.name}"/>
+                </copy>
               </target>
             </configuration>
           </execution>

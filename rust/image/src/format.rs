@@ -10,6 +10,9 @@ use unibuf_core::{Result, error};
 
 use crate::text::BYTE_ORDER_MARK;
 
+/// How an image that the simulator has made begins.
+pub const SIMULATOR_MAGIC: &[u8] = b"unibuf simulator module ";
+
 const FATBIN_MAGIC: [u8; 4] = 0xBA55_ED50_u32.to_le_bytes();
 /// `EM_CUDA`.
 const CUDA_MACHINE: u16 = 190;
@@ -32,6 +35,13 @@ pub enum Format {
 
 /// Tells an image's format, or refuses one that is cut short, damaged or something else.
 pub fn check(bytes: &[u8]) -> Result<Format> {
+    if bytes.starts_with(SIMULATOR_MAGIC) {
+        return Err(error!(
+            Kernel,
+            "This image was saved on the simulator, and a card cannot load it. Compile its source \
+             on the card, and keep one image for each backend."
+        ));
+    }
     format_of(bytes).map_err(|why| {
         error!(
             Kernel,

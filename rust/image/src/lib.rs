@@ -20,6 +20,6 @@ pub mod signature;
 mod text;
 
 pub use crate::catalogue::{Catalogue, ListedKernel, ListedVariable};
-pub use crate::format::{Format, check};
+pub use crate::format::{Format, SIMULATOR_MAGIC, check};
 pub use crate::headers::C_HEADERS;
 pub use crate::text::{BYTE_ORDER_MARK, without_byte_order_mark};

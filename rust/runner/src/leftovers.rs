@@ -10,7 +10,9 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Pid, Signal, getpgrp, getpid, kill_process_group};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, getpgrp, getpid, kill_process_group, setrlimit,
+};
 use tempfile::TempDir;
 
 struct Leftovers {
@@ -23,6 +25,23 @@ static LEFTOVERS: Mutex<Leftovers> =
 
 fn leftovers() -> MutexGuard<'static, Leftovers> {
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The JVM's files and sockets are inherited, and a port would stay taken after Java has closed it.
+pub fn let_go_of_the_jvms_files() -> io::Result<()> {
+    let names =
+        fs::read_dir("/proc/self/fd")?.filter_map(|it| it.ok()?.file_name().into_string().ok());
+    for descriptor in Vec::from_iter(names.filter_map(|name| name.parse().ok())) {
+        if descriptor > libc::STDERR_FILENO {
+            // SAFETY: this process has opened nothing yet but the list, which is closed by now.
+            unsafe { libc::close(descriptor) };
+        }
+    }
+    Ok(())
+}
+
+pub fn forbid_core_files() -> io::Result<()> {
+    Ok(setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?)
 }
 
 pub fn end_with_simulator(socket: UnixStream) -> io::Result<()> {

@@ -5,6 +5,8 @@
 //! runner ends when that socket closes. Both ends are of one build, so only [`Source`] has a format
 //! that must last.
 
+pub mod options;
+
 use std::io::{self, Read, Write};
 use std::time::Duration;
 

@@ -10,6 +10,8 @@ use crate::run::{Card, Module};
 use crate::{build, leftovers};
 
 pub fn serve() -> io::Result<()> {
+    leftovers::let_go_of_the_jvms_files()?;
+    leftovers::forbid_core_files()?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     leftovers::end_with_simulator(socket.try_clone()?)?;
     // An error means that the simulator has gone, and then nobody is left to tell.

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use unibuf_core::backend::Capabilities;
-use unibuf_core::{BudgetSettings, Bytes, Card, ErrorKind, GpuHandle, Machine, Result};
+use unibuf_core::{BudgetSettings, Bytes, Card, ErrorKind, GpuHandle, Machine, Result, error};
 use unibuf_cuda::{LibraryInfo, Paths};
-use unibuf_simulator::{CardModel, SimulatedCard};
+use unibuf_simulator::{CardModel, KernelSettings, SimulatedCard};
 
 use crate::bridge::{choices, from_java, natives, to_java};
 
@@ -121,8 +122,28 @@ natives!(
         GpuHandle::open(&cuda_card(device)?, budgets)
     }
 
-    fn open_simulator(card: CardModel, device: u32, budgets: BudgetSettings) -> Result<GpuHandle> {
-        GpuHandle::open(&Card::new(SimulatedCard::open(card, device)?), budgets)
+    /// Gives the simulator the executable in which it builds and runs kernels.
+    fn set_runner(executable: Box<[u8]>) {
+        unibuf_simulator::set_runner(executable);
+    }
+
+    /// Returns the name and the version of the compiler that the simulator would use.
+    fn find_host_compiler(compiler: Option<String>) -> Result<String> {
+        let found = KernelSettings { compiler, ..KernelSettings::default() }.describe_compiler();
+        found.map_err(|why| error!(Unsupported, "the simulator cannot run kernels: {why}."))
+    }
+
+    fn open_simulator(
+        card: CardModel,
+        device: u32,
+        budgets: BudgetSettings,
+        compiler: Option<String>,
+        temporary_folder: String,
+        time_limit_millis: u64,
+    ) -> Result<GpuHandle> {
+        let time_limit = Duration::from_millis(time_limit_millis);
+        let kernels = KernelSettings { compiler, temporary_folder, time_limit };
+        GpuHandle::open(&Card::new(SimulatedCard::open_with(card, device, kernels)?), budgets)
     }
 
     /// Opens another `Gpu` on the card of `gpu`.

@@ -1,11 +1,16 @@
 //! Modules and launches.
 
+use std::sync::Arc;
+
+use unibuf_core::backend::Backend;
 use unibuf_core::conflict::Access;
 use unibuf_core::{
     Bytes, EntryHandle, GpuHandle, KernelArgument, KernelName, NumberType, Outcome, Region, Result,
     ShapeRequest, StreamHandle, Ticket,
 };
+use unibuf_simulator::SimulatedCard;
 
+use super::simulator::card_of;
 use crate::bridge::{choices, from_java, natives, to_java};
 
 from_java! {
@@ -55,7 +60,12 @@ from_java! {
 
 natives!(
     fn compile(gpu: GpuHandle, source: String, options: Box<[String]>) -> Result<EntryHandle> {
-        gpu.compile(&source, &options)
+        // The host's compiler takes some source that a card's does not.
+        let judge = |card: Arc<SimulatedCard>| {
+            unibuf_cuda::check_source(&source, &options, card.capabilities().compute_capability)
+        };
+        let warnings = card_of(gpu).map_or(Ok(None), judge)?;
+        gpu.compile_judged(&source, &options, warnings)
     }
 
     fn load_module(gpu: GpuHandle, image: Box<[u8]>, label: Option<String>) -> Result<EntryHandle> {

@@ -56,7 +56,9 @@ impl Compiler {
         let program = if name.contains('/') { path::absolute(name)? } else { name.into() };
         let output = output_of(Command::new(&program).arg("--version"))?;
         match String::from_utf8_lossy(&output.stdout).lines().next() {
-            Some(version) if output.status.success() => Ok(Self { program, version: version.into() }),
+            Some(version) if output.status.success() => {
+                Ok(Self { program, version: version.into() })
+            }
             _ => Err(std::io::Error::other("it gives no --version")),
         }
     }
@@ -94,10 +96,10 @@ impl Compiler {
                 "-fsanitize=array-bounds",
                 "-fsanitize-coverage=trace-pc,bb,no-prune",
                 "-mllvm",
-"-tsan-distinguish-volatile",
+                "-tsan-distinguish-volatile",
                 // Else the read in `x += 1` has no hook, and a read of unwritten memory is missed.
                 "-mllvm",
-"-tsan-instrument-read-before-write",
+                "-tsan-instrument-read-before-write",
             ]
         } else {
             &[

@@ -5,10 +5,10 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use tempfile::TempDir;
+use unibuf_runner::options::{self, Choice};
 use unibuf_runner::{Refusal, Source, Tools};
 
 use super::compiler::Compiler;
-use super::options::{self, Choice};
 use crate::leftovers::{new_folder, output_of};
 use crate::lines::OUR_FOLDER;
 

@@ -7,10 +7,16 @@ use super::symbols::{Placed, Symbols};
 
 pub const LIBRARY: &str = "module.so";
 
-pub fn link(folder: &Folder, objects: [&str; 2], symbols: &Symbols, markers: &[&str]) -> io::Result<Log> {
+pub fn link(
+    folder: &Folder,
+    objects: [&str; 2],
+    symbols: &Symbols,
+    markers: &[&str],
+) -> io::Result<Log> {
     folder.write("gaps.ld", script(objects[0], &symbols.variables()))?;
     let mut flags = Vec::from(
-        ["-shared", "-nostdlib", "-Wl,-z,defs,-Bsymbolic,-T,gaps.ld", "-o", LIBRARY].map(String::from),
+        ["-shared", "-nostdlib", "-Wl,-z,defs,-Bsymbolic,-T,gaps.ld", "-o", LIBRARY]
+            .map(String::from),
     );
     let alias = |target| move |symbol| format!("-Wl,--defsym={symbol}={target}");
     flags.extend(symbols.dynamic_shared().map(alias("__unibuf_dynamic_shared")));

@@ -6,7 +6,6 @@
 mod compiler;
 mod folder;
 mod link;
-mod options;
 mod symbols;
 
 use std::collections::BTreeSet;
@@ -32,7 +31,15 @@ const MOST_COMPILER_MEMORY: u64 = 4 << 30;
 
 /// How the names of NVIDIA's headers begin, for those that we have nothing in the place of.
 const NVIDIA_HEADERS: [&str; 9] = [
-    "cub/", "thrust/", "cuda/", "cuda_", "curand", "cooperative_groups/", "cutlass/", "cute/", "nv/",
+    "cub/",
+    "thrust/",
+    "cuda/",
+    "cuda_",
+    "curand",
+    "cooperative_groups/",
+    "cutlass/",
+    "cute/",
+    "nv/",
 ];
 
 const INSTANCE: &str = "__unibuf_instance";
@@ -54,7 +61,10 @@ pub fn read_headers(tools: &Tools, source: &Source) -> Result<Vec<Header>, Refus
         .filter_map(|line| Some(line.strip_prefix("# 1 \"")?.rsplit_once('"')?.0.to_owned()))
         .filter(|path| !folder.holds(Path::new(path)))
         .collect();
-    Ok(paths.into_iter().map(|path| Ok((path.clone(), fs::read(path)?))).collect::<io::Result<_>>()?)
+    Ok(paths
+        .into_iter()
+        .map(|path| Ok((path.clone(), fs::read(path)?)))
+        .collect::<io::Result<_>>()?)
 }
 
 pub fn build(tools: &Tools, source: &Source, instance: Option<&str>) -> Result<Program, Refusal> {
@@ -185,7 +195,9 @@ fn rejection(log: String) -> Refusal {
     let fatal = log.lines().find_map(|line| Some(line.split_once("fatal error: ")?.1));
     let missing = fatal.and_then(|cause| cause.trim_start_matches('\'').split(['\'', ':']).next());
     match missing.filter(|name| NVIDIA_HEADERS.iter().any(|start| name.starts_with(start))) {
-        Some(name) if name.starts_with("cub/") => Refusal::Uncovered(format!("it uses CUB ({name})")),
+        Some(name) if name.starts_with("cub/") => {
+            Refusal::Uncovered(format!("it uses CUB ({name})"))
+        }
         Some(name) => Refusal::Uncovered(format!("it includes {name}")),
         None => Refusal::Rejected(log),
     }

@@ -73,7 +73,11 @@ impl<'a> Symbols<'a> {
                 is_fixed: name.starts_with(".rodata") || name.starts_with(".data.rel.ro"),
             };
             (symbol.kind() == SymbolKind::Data && variable.size > 0 && is_users(&variable.symbol))
-                .then(|| Placed { variable, section: name.into(), is_zeroed: name.starts_with(".bss") })
+                .then(|| Placed {
+                    variable,
+                    section: name.into(),
+                    is_zeroed: name.starts_with(".bss"),
+                })
         };
         self.0.symbols().filter_map(place).collect()
     }
@@ -92,7 +96,8 @@ impl<'a> Symbols<'a> {
     }
 
     fn used_by(&self, section: SectionIndex) -> impl Iterator<Item = Symbol<'a, '_>> {
-        let relocations = self.0.section_by_index(section).into_iter().flat_map(|it| it.relocations());
+        let relocations =
+            self.0.section_by_index(section).into_iter().flat_map(|it| it.relocations());
         relocations.filter_map(|(_, relocation)| match relocation.target() {
             RelocationTarget::Symbol(index) => self.0.symbol_by_index(index).ok(),
             _ => None,

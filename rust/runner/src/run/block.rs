@@ -6,7 +6,8 @@ use super::fault::{Fault, Outcome};
 use super::library::Library;
 use super::order::{Access, Kind, Order, WARP, lanes};
 
-const SAME_BARRIER: &str = "Each thread of a block that has not returned must come to the same __syncthreads().";
+const SAME_BARRIER: &str =
+    "Each thread of a block that has not returned must come to the same __syncthreads().";
 
 /// `__unibuf_warp_operation` in `hooks.h`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -73,7 +74,9 @@ impl Block {
         self.threads.resize(size, Thread::default());
         self.warps.clear();
         let live = |first: usize| !0 >> (WARP - (size - first).min(WARP));
-        self.warps.extend((0..size).step_by(WARP).map(|first| Warp { live: live(first), in_collective: 0 }));
+        self.warps.extend(
+            (0..size).step_by(WARP).map(|first| Warp { live: live(first), in_collective: 0 }),
+        );
         self.ready.extend(0..size as u16);
         self.passed_barriers.clear();
         (self.live, self.detour) = (size, None);
@@ -142,7 +145,8 @@ impl Block {
     /// Lets the threads at the barrier go on if no other is left, and says whether it did.
     pub fn open_barrier_if_full(&mut self, library: &Library) -> bool {
         let live = self.live;
-        let Some((first, count, votes)) = self.barrier.take_if(|(_, count, _)| *count == live) else {
+        let Some((first, count, votes)) = self.barrier.take_if(|(_, count, _)| *count == live)
+        else {
             return false;
         };
         // In a loop, a thread that has left may have come to that access in an earlier round.
@@ -166,10 +170,13 @@ impl Block {
             return;
         }
         let after = barrier.code as usize..library.function_at(barrier.code).end;
-        let has_returned = |thread: &usize| self.warps[thread / WARP].live & (1 << (thread % WARP)) == 0;
-        let last = |thread: usize| self.order.now(thread, self.threads[thread].last_access, Kind::Read);
+        let has_returned =
+            |thread: &usize| self.warps[thread / WARP].live & (1 << (thread % WARP)) == 0;
+        let last =
+            |thread: usize| self.order.now(thread, self.threads[thread].last_access, Kind::Read);
         let mut accesses = (0..self.threads.len()).filter(has_returned).map(last);
-        self.detour = accesses.find(|it| after.contains(&(it.code as usize))).map(|it| (it, barrier));
+        self.detour =
+            accesses.find(|it| after.contains(&(it.code as usize))).map(|it| (it, barrier));
     }
 
     pub fn wait_in_collective(&mut self, code: u32, collective: Collective) -> Outcome {
@@ -179,7 +186,8 @@ impl Block {
         if collective.operation == Operation::Active {
             self.give_way();
         } else if collective.mask & lane == 0 {
-            let what = format!("gave the mask {:#010x}, which leaves out its own lane", collective.mask);
+            let what =
+                format!("gave the mask {:#010x}, which leaves out its own lane", collective.mask);
             return Err(Fault::new(self.waiting(thread), what).into());
         } else {
             self.finish_collective_if_full(thread);
@@ -215,7 +223,9 @@ impl Block {
 
         let mut values = [0; WARP];
         lanes(members).for_each(|lane| values[lane] = self.threads[first + lane].collective.value);
-        let having = |value| lanes(members).fold(0, |mask, lane| mask | u64::from(values[lane] == value) << lane);
+        let having = |value| {
+            lanes(members).fold(0, |mask, lane| mask | u64::from(values[lane] == value) << lane)
+        };
         let ballot = u64::from(members) & !having(0);
         for lane in lanes(members) {
             let member = &mut self.threads[first + lane];
@@ -232,7 +242,8 @@ impl Block {
     fn finish_active_mask(&mut self) {
         let (first, code) = (self.current / WARP * WARP, self.threads[self.current].waited_at);
         let warp = &mut self.warps[self.current / WARP];
-        let there = lanes(warp.in_collective).filter(|lane| self.threads[first + lane].waited_at == code);
+        let there =
+            lanes(warp.in_collective).filter(|lane| self.threads[first + lane].waited_at == code);
         let members = there.fold(0, |mask, lane| mask | 1 << lane);
         warp.in_collective &= !members;
         lanes(members).for_each(|lane| self.threads[first + lane].result = members.into());
@@ -240,12 +251,19 @@ impl Block {
 
     /// No thread can run and the barrier is not full, so some lane is in a collective.
     fn deadlock(&self) -> Fault {
-        let stuck = self.warps.iter().enumerate().find_map(|(index, warp)| {
-            Some(index * WARP + lanes(warp.in_collective).next()?)
-        });
+        let stuck = self
+            .warps
+            .iter()
+            .enumerate()
+            .find_map(|(index, warp)| Some(index * WARP + lanes(warp.in_collective).next()?));
         let thread = stuck.unwrap_or(self.current);
-        let absent = lanes(self.missing_lanes(thread)).next().map_or(thread, |lane| thread / WARP * WARP + lane);
-        let what = format!("waited for the lanes in the mask {:#010x}", self.threads[thread].collective.mask);
+        let absent = lanes(self.missing_lanes(thread))
+            .next()
+            .map_or(thread, |lane| thread / WARP * WARP + lane);
+        let what = format!(
+            "waited for the lanes in the mask {:#010x}",
+            self.threads[thread].collective.mask
+        );
         Fault::new(self.waiting(thread), what).and(self.waiting(absent), "waited for something else").advising(
             "Neither can go on. Each lane in a mask must make the same call, with the same mask.",
         )

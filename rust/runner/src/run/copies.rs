@@ -79,7 +79,8 @@ impl<'a> Copies<'a> {
         let mut pointers = self.place_regions(library, regions)?.into_iter();
         let mut values = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
-            let mut next = |count| pointers.by_ref().take(count).flat_map(usize::to_ne_bytes).collect();
+            let mut next =
+                |count| pointers.by_ref().take(count).flat_map(usize::to_ne_bytes).collect();
             values.push(match argument {
                 Argument::Region(_) => next(1),
                 Argument::Table(rows) => {
@@ -100,7 +101,11 @@ impl<'a> Copies<'a> {
     }
 
     /// Gives the pointer that the kernel gets for each region.
-    fn place_regions(&mut self, library: &Library, regions: Vec<(Region, String)>) -> io::Result<Vec<usize>> {
+    fn place_regions(
+        &mut self,
+        library: &Library,
+        regions: Vec<(Region, String)>,
+    ) -> io::Result<Vec<usize>> {
         let mut pointers = vec![0; regions.len()];
         let mut sorted = Vec::from_iter(regions.into_iter().enumerate());
         sorted.retain(|(index, (region, _))| {
@@ -204,7 +209,11 @@ impl<'a> Copies<'a> {
         self.fill(range.clone(), on_card, false);
         // SAFETY: the range has just been mapped.
         let before = found.writes.then(|| unsafe { bytes_in(&range) }.to_vec());
-        self.outputs.extend(before.map(|it| Output { range: range.clone(), on_card, before: Some(it) }));
+        self.outputs.extend(before.map(|it| Output {
+            range: range.clone(),
+            on_card,
+            before: Some(it),
+        }));
         let rights = if found.writes { Rights::Write } else { Rights::Read("which is read-only") };
         let name = format!("the memory at address {on_card:#x}");
         Ok(Some(memory.add(Area::new(Space::Global, vec![Part { range, name, rights }]))))

@@ -30,7 +30,8 @@ impl Heap {
     }
 
     pub fn allocate(&mut self, size: usize) -> Option<usize> {
-        let start = self.room_from(self.next, size).or_else(|| self.room_from(self.range().start, size))?;
+        let start =
+            self.room_from(self.next, size).or_else(|| self.room_from(self.range().start, size))?;
         self.blocks.insert(start, start + size);
         self.next = (start + size + GAP).next_multiple_of(GAP);
         Some(start)

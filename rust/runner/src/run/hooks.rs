@@ -164,7 +164,9 @@ extern "C" fn out_of_bounds(about: &BadIndex, bits: u64, caller: Caller) {
     let unused = 64u32.saturating_sub(1 << (detail >> 1));
     let index = if detail & 1 == 1 { (bits << unused) as i64 >> unused } else { bits as i64 };
     let what = format!("used the index {index} on an array of the type {array}");
-    checked(caller, |run, code| Err(run.fault(code, what).advising("That is out of bounds.").into()))
+    checked(caller, |run, code| {
+        Err(run.fault(code, what).advising("That is out of bounds.").into())
+    })
 }
 
 extern "C" fn fail(what: *const c_char, detail: *const c_char, caller: Caller) {
@@ -178,7 +180,13 @@ extern "C" fn barrier(predicate: i32, caller: Caller) -> u32 {
     wait() as u32
 }
 
-extern "C" fn warp(operation: Operation, mask: u32, value: u64, source: u32, caller: Caller) -> u64 {
+extern "C" fn warp(
+    operation: Operation,
+    mask: u32,
+    value: u64,
+    source: u32,
+    caller: Caller,
+) -> u64 {
     let collective = Collective { operation, mask, value, source };
     checked(caller, |run, code| run.block.wait_in_collective(code, collective));
     wait()
@@ -195,7 +203,12 @@ extern "C" fn atomic_begin(at: usize, size: u32, kind: u32, caller: Caller) -> u
         }
         Ok(())
     });
-    access_beyond_stack(at, size, [Kind::Accumulate, Kind::Select, Kind::Exchange][kind as usize], caller);
+    access_beyond_stack(
+        at,
+        size,
+        [Kind::Accumulate, Kind::Select, Kind::Exchange][kind as usize],
+        caller,
+    );
     ATOMIC.set((at, size));
     with(|run| run.is_in_atomic = true);
     let mut bits = [0; 8];

@@ -61,7 +61,8 @@ impl<'a> Run<'a> {
     ) -> Self {
         let mut areas = copies.take_areas();
         areas.extend(library.areas(launch.shared_memory as usize));
-        let whole = Part { range: heap.range(), name: "malloc's heap".into(), rights: Rights::Write };
+        let whole =
+            Part { range: heap.range(), name: "malloc's heap".into(), rights: Rights::Write };
         areas.push(Area::new(Space::Heap, vec![whole]));
         let mut races = Races::default();
         races.are_allowed = library.address_of("__unibuf_allows_races").is_ok();
@@ -219,7 +220,8 @@ impl<'a> Run<'a> {
             return Err(area.refuse(at, size, new).into());
         }
         if area.space == Space::Heap && !self.heap.holds(at, size) {
-            let what = format!("{} {} outside every live block of malloc's", verb(kind), bytes(size));
+            let what =
+                format!("{} {} outside every live block of malloc's", verb(kind), bytes(size));
             return Err(Fault::new(new, what).into());
         }
         let offset = area.offset_of(at);
@@ -236,7 +238,8 @@ impl<'a> Run<'a> {
     #[cold]
     fn find_elsewhere(&mut self, at: usize, size: usize, by: Access) -> Outcome<usize> {
         if self.all_stacks.contains(&at) {
-            let what = format!("{} {} of local memory that is not its own", verb(by.kind), bytes(size));
+            let what =
+                format!("{} {} of local memory that is not its own", verb(by.kind), bytes(size));
             return Err(Fault::new(by, what).into());
         }
         let found = self.copies.fetch_around(at, &mut self.memory)?;
@@ -246,7 +249,12 @@ impl<'a> Run<'a> {
     /// The fault of using `what`, which must be aligned to `alignment`, at `at`.
     pub fn misaligned(&self, at: usize, what: &str, alignment: usize, code: u32) -> Fault {
         let place = self.memory.near(at).map_or(format!("address {at:#x}"), |it| it.name_of(at, 1));
-        self.fault(code, format!("used a misaligned {what} at {place}: its address must be a multiple of {alignment}"))
+        self.fault(
+            code,
+            format!(
+                "used a misaligned {what} at {place}: its address must be a multiple of {alignment}"
+            ),
+        )
     }
 
     /// Gives null if the heap is full, as a card does.

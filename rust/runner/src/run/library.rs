@@ -69,7 +69,8 @@ impl Library {
             let start = new.base + section.address() as usize;
             let is_fixed = section.name().is_ok_and(|name| name.contains("ro"));
             let rights = if is_fixed { Rights::Read("which is const") } else { Rights::Write };
-            let (range, name) = (start..start + section.size() as usize, "the module's data".into());
+            let (range, name) =
+                (start..start + section.size() as usize, "the module's data".into());
             new.fixed.push((Space::Compiler, Part { range, name, rights }));
         }
         new.find_shared_memory(listed(true))?;
@@ -79,14 +80,18 @@ impl Library {
     fn find_shared_memory(&mut self, thread_locals: Vec<(String, Range<usize>)>) -> io::Result<()> {
         let find = self.address_of("__unibuf_find_dynamic_shared")?;
         // SAFETY: that is the function's type in `glue.cpp`.
-        self.dynamic_shared = unsafe { std::mem::transmute::<usize, extern "C" fn() -> usize>(find) }();
+        self.dynamic_shared =
+            unsafe { std::mem::transmute::<usize, extern "C" fn() -> usize>(find) }();
         let dynamic = thread_locals.iter().find(|(name, _)| name == DYNAMIC_SHARED);
         let dynamic = dynamic.ok_or_else(|| other("it has no dynamic shared memory"))?.1.start;
         for (symbol, range) in thread_locals.into_iter().filter(|(_, it)| it.start != dynamic) {
             let start = self.dynamic_shared - dynamic + range.start;
             let space = if is_users(&symbol) { Space::Shared } else { Space::Compiler };
-            let (range, name) = (start..start + range.len(), format!("__shared__ {}", short(&symbol)));
-            self.fixed.extend((!range.is_empty()).then_some((space, Part { range, name, rights: Rights::Write })));
+            let (range, name) =
+                (start..start + range.len(), format!("__shared__ {}", short(&symbol)));
+            self.fixed.extend(
+                (!range.is_empty()).then_some((space, Part { range, name, rights: Rights::Write })),
+            );
         }
         Ok(())
     }
@@ -102,7 +107,11 @@ impl Library {
 
     pub fn entry(&self, kernel: usize) -> io::Result<unsafe extern "C" fn(*const usize)> {
         // SAFETY: that is the type that the build gives to each entry.
-        Ok(unsafe { std::mem::transmute::<usize, unsafe extern "C" fn(*const usize)>(self.address_of(&entry_name(kernel))?) })
+        Ok(unsafe {
+            std::mem::transmute::<usize, unsafe extern "C" fn(*const usize)>(
+                self.address_of(&entry_name(kernel))?,
+            )
+        })
     }
 
     /// Where the byte of a variable that has this address on the card lies here.
@@ -116,7 +125,8 @@ impl Library {
     /// The areas of a launch that are no copies of the card's memory.
     pub fn areas(&self, dynamic_shared: usize) -> impl Iterator<Item = Area> {
         let range = self.dynamic_shared..self.dynamic_shared + dynamic_shared;
-        let dynamic = Part { range, name: "the dynamic shared memory".into(), rights: Rights::Write };
+        let dynamic =
+            Part { range, name: "the dynamic shared memory".into(), rights: Rights::Write };
         let all = self.fixed.iter().cloned().chain([(Space::Shared, dynamic)]);
         all.map(|(space, part)| Area::new(space, vec![part]))
     }
@@ -145,7 +155,9 @@ fn short(symbol: &str) -> String {
 
 fn part_of(variable: &Variable, start: usize) -> Part {
     let (keyword, rights) = match variable {
-        Variable { is_constant: true, .. } => ("__constant__", Rights::Read("which a kernel may only read")),
+        Variable { is_constant: true, .. } => {
+            ("__constant__", Rights::Read("which a kernel may only read"))
+        }
         Variable { is_fixed: true, .. } => ("const", Rights::Read("which may only be read")),
         _ => ("__device__", Rights::Write),
     };

@@ -20,7 +20,8 @@ impl Mapping {
     pub fn near(hint: usize, size: usize) -> io::Result<Self> {
         let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
         // SAFETY: a hint replaces nothing.
-        let start = unsafe { mmap_anonymous(hint as *mut c_void, size, ProtFlags::empty(), flags) }?;
+        let start =
+            unsafe { mmap_anonymous(hint as *mut c_void, size, ProtFlags::empty(), flags) }?;
         Ok(Self(start as usize..start as usize + size))
     }
 

@@ -47,7 +47,8 @@ impl Area {
     pub fn new(space: Space, parts: Vec<Part>) -> Self {
         let start = parts.iter().map(|part| part.range.start).min().unwrap_or(0);
         let end = parts.iter().map(|part| part.range.end).max().unwrap_or(0);
-        let can_race = space != Space::Compiler && parts.iter().any(|it| it.rights == Rights::Write);
+        let can_race =
+            space != Space::Compiler && parts.iter().any(|it| it.rights == Rights::Write);
         let shadow = can_race.then(|| Shadow::new(space == Space::Shared));
         Self { range: start..end, parts, space, shadow }
     }
@@ -127,14 +128,16 @@ impl Memory {
     pub fn find(&mut self, at: usize, code: u32) -> Option<usize> {
         let hint = &mut self.hints[code as usize % 1024];
         if !self.areas[*hint as usize].range.contains(&at) {
-            *hint = self.areas.partition_point(|area| area.range.start <= at).checked_sub(1)? as u32;
+            *hint =
+                self.areas.partition_point(|area| area.range.start <= at).checked_sub(1)? as u32;
         }
         Some(*hint as usize).filter(|index| self.areas[*index].range.contains(&at))
     }
 
     /// The part of `range` around `at` that no area holds.
     pub fn free_part(&self, range: Range<usize>, at: usize) -> Range<usize> {
-        let (before, after) = self.areas.split_at(self.areas.partition_point(|it| it.range.start <= at));
+        let (before, after) =
+            self.areas.split_at(self.areas.partition_point(|it| it.range.start <= at));
         let start = before.last().map_or(0, |area| area.range.end);
         range.start.max(start)..range.end.min(after.first().map_or(!0, |area| area.range.start))
     }

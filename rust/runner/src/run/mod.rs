@@ -66,7 +66,8 @@ impl Module {
             let mut copies = Copies::new(card, at_real_addresses);
             let values = copies.fetch(&self.library, &launch.arguments)?;
             let mut grid = Grid::new(&self.library, launch, &values)?;
-            let mut run = Run::new(card, launch, &self.library, &mut self.heap, copies, self.stacks.range());
+            let mut run =
+                Run::new(card, launch, &self.library, &mut self.heap, copies, self.stacks.range());
             hooks::during(&mut run, || grid.run(&mut self.stacks))?;
             if !run.must_begin_again {
                 run.print_output();
@@ -91,7 +92,9 @@ struct Grid<'a> {
 
 /// Takes one step of the scheduler, unless the launch must stop.
 fn unless_stopped<T>(step: impl FnOnce(&mut Run) -> Outcome<T>) -> Option<T> {
-    hooks::with(|run| if run.must_begin_again { None } else { step(run).map_err(|stop| run.stop(stop)).ok() })
+    hooks::with(|run| {
+        if run.must_begin_again { None } else { step(run).map_err(|stop| run.stop(stop)).ok() }
+    })
 }
 
 impl<'a> Grid<'a> {
@@ -133,7 +136,8 @@ impl<'a> Grid<'a> {
         let (entry, values) = (self.entry, self.values);
         let (index, slot) = &mut self.threads[thread];
         // SAFETY: there is a value of the right size for each parameter.
-        let mut fibre = slot.take().map_or_else(|| stacks.begin(move || unsafe { entry(values) }), Ok)?;
+        let mut fibre =
+            slot.take().map_or_else(|| stacks.begin(move || unsafe { entry(values) }), Ok)?;
         // SAFETY: that is its type in `glue.cpp`.
         unsafe { self.indices[0].write(*index) };
         hooks::with(|run| run.begin_turn(fibre.stack.clone()));

@@ -15,6 +15,7 @@ pub enum Kind {
     #[default]
     Read,
     Write,
+    #[expect(dead_code, reason = "only kernels make it")]
     VolatileRead,
     VolatileWrite,
     /// These three are `__unibuf_atomic_kind` in `hooks.h`.
@@ -251,7 +252,11 @@ impl Order {
         let acquired = self.threads[usize::from(later.thread)].acquired;
         let misses = |release: &Release| {
             earlier.time
-                >= if earlier.kind.is_plain() { release.plain_before } else { release.atomics_before }
+                >= if earlier.kind.is_plain() {
+                    release.plain_before
+                } else {
+                    release.atomics_before
+                }
         };
         let all = scopes_of(earlier).into_iter();
         acquired > 0

@@ -39,11 +39,17 @@ extern "C" fn out_of_bounds(_: &BadIndex, _: u64, _: Caller) {
 pub fn prove_and_install_hooks(library: &Library) -> io::Result<()> {
     let table = library.hooks()? as *mut Hooks;
     let bugs = library.address_of("__unibuf_planted_bugs")?;
+    let mut seeing = HOOKS;
+    (seeing.step, seeing.access) = (step, access);
+    (seeing.misaligned, seeing.out_of_bounds) = (misaligned, out_of_bounds);
     let mut room = [0u32; 3];
     // SAFETY: these are the types of both in C++, and the bugs stay within `room`.
     unsafe {
-        table.write(Hooks { step, access, misaligned, out_of_bounds, ..HOOKS });
-        std::mem::transmute::<usize, extern "C" fn(*mut u32, i32)>(bugs)(room.as_mut_ptr().byte_add(1), 1);
+        table.write(seeing);
+        std::mem::transmute::<usize, extern "C" fn(*mut u32, i32)>(bugs)(
+            room.as_mut_ptr().byte_add(1),
+            1,
+        );
         table.write(HOOKS);
     }
     match SEEN.with(|seen| seen.iter().position(|seen| !seen.get())) {

@@ -128,7 +128,9 @@ impl Check<'_> {
         }
         match kind {
             Kind::Write => *cell_of(&mut page.writes, page.cell_bits, cell) = *self.new,
-            Kind::Read | Kind::VolatileRead => self.add(cell_of(&mut page.reads, page.cell_bits, cell)),
+            Kind::Read | Kind::VolatileRead => {
+                self.add(cell_of(&mut page.reads, page.cell_bits, cell))
+            }
             _ => self.add(cell_of(&mut page.atomics, page.cell_bits, cell)),
         }
     }

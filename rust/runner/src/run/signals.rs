@@ -30,7 +30,8 @@ extern "C" fn handle(signal: c_int, about: *mut libc::siginfo_t, _: *mut c_void)
 
 pub fn report_crashes() -> io::Result<()> {
     let stack = Box::leak(Box::new(Mapping::open_near(0, STACK_SIZE)?));
-    let stack = libc::stack_t { ss_sp: stack.0.start as *mut c_void, ss_flags: 0, ss_size: STACK_SIZE };
+    let stack =
+        libc::stack_t { ss_sp: stack.0.start as *mut c_void, ss_flags: 0, ss_size: STACK_SIZE };
     let check = |status| if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) };
     // SAFETY: the stack lasts for ever, zeroes are an empty action, and `handle` takes SA_SIGINFO's
     // arguments.

@@ -17,6 +17,7 @@ use crate::device::Device;
 use crate::failures::Call;
 use crate::memory::ClosedMemory;
 use crate::model::CardModel;
+use crate::runner::KernelSettings;
 
 /// One simulated card. Two of them share nothing, whatever their ordinals.
 pub struct SimulatedCard {
@@ -25,8 +26,13 @@ pub struct SimulatedCard {
 }
 
 impl SimulatedCard {
-    /// Makes a new card that poses as device `ordinal` of `model.devices`.
+    /// Makes a new card that poses as device `ordinal` of `model.devices`, for work with stand-ins.
     pub fn open(model: CardModel, ordinal: u32) -> Result<Arc<Self>> {
+        Self::open_with(model, ordinal, KernelSettings::default())
+    }
+
+    /// Like [`open`](Self::open), for a card that also runs kernels' own code.
+    pub fn open_with(model: CardModel, ordinal: u32, kernels: KernelSettings) -> Result<Arc<Self>> {
         if ordinal >= model.devices {
             let existing = match model.devices {
                 0 => "no devices".into(),
@@ -35,7 +41,7 @@ impl SimulatedCard {
             };
             refuse!(Argument, "there is no device {ordinal}: the simulator has {existing}");
         }
-        let device = Arc::new(Device::new(model));
+        let device = Arc::new(Device::new(model, kernels));
         Ok(Arc::new(Self { device, capabilities: model.capabilities(ordinal) }))
     }
 
@@ -198,7 +204,7 @@ impl Backend for SimulatedCard {
 
     fn compile(&self, source: &str, options: &[String]) -> Result<Box<dyn Module>> {
         self.device.begin_call(Call::Compile, "compiling")?;
-        self.load_module(&module::image_of(source, options))
+        self.load_module(&module::image_of(&self.device.kernel_settings, source, options)?)
     }
 
     fn load_module(&self, image: &[u8]) -> Result<Box<dyn Module>> {

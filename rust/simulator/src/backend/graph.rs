@@ -13,7 +13,7 @@ use crate::work::{BoundKernel, Job, Plan, identify};
 
 pub(crate) struct SimulatedGraph {
     plan: Arc<Plan>,
-    /// The stand-ins of the last replay, for as long as it is queued.
+    /// The kernels of the last replay, for as long as it is queued.
     last_bound: Mutex<Weak<Vec<BoundKernel>>>,
 }
 
@@ -33,7 +33,7 @@ impl SimulatedGraph {
         let current = bind_kernels(&self.plan)?;
         let last = self.last_bound.lock().upgrade();
         let unchanged =
-            last.filter(|last| last.iter().zip(&current).all(|(a, b)| a.has_same_stand_in(b)));
+            last.filter(|last| last.iter().zip(&current).all(|(a, b)| a.has_same_body(b)));
         let kernels = unchanged.unwrap_or_else(|| Arc::new(current));
         *self.last_bound.lock() = Arc::downgrade(&kernels);
         Ok(Job::new(self.plan.clone(), kernels))

@@ -1,15 +1,19 @@
-//! Kernels, and which stand-in each one has.
+//! Kernels, and what each one runs: its stand-in if it has one, or else its own code.
 
 use std::sync::{Arc, Weak};
 
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use unibuf_core::backend::{Kernel, Parameter};
-use unibuf_core::{Bytes, Error, Result, error};
+use unibuf_core::{Bytes, Result};
+use unibuf_image::names;
 
-use crate::device::Device;
+use super::module::{Code, OwnKernel};
 use crate::downcast::downcast;
 use crate::failures::Call;
-use crate::work::{BoundKernel, Plan, StandIn, StandInFn};
+use crate::work::{Body, BoundKernel, Plan, StandIn, StandInFn};
+
+const MOST_SHARED_MEMORY: u64 = 227 << 10;
 
 /// Gives a kernel's stand-in when work that needs it is enqueued, and no queued work has it. It is
 /// not called once it has been replaced, and must not call the simulator.
@@ -43,36 +47,37 @@ impl CachedSource {
 }
 
 pub(super) struct SimulatedKernel {
-    device: Arc<Device>,
+    code: Arc<Code>,
+    /// What finds it in `code`.
+    key: String,
+    /// What a fault calls it.
     name: Arc<str>,
-    parameters: Option<Vec<Parameter>>,
+    own: OnceCell<OwnKernel>,
     stand_in: Mutex<Option<CachedSource>>,
 }
 
 impl SimulatedKernel {
-    pub fn new(device: &Arc<Device>, name: &str, parameter_sizes: Option<Vec<Bytes>>) -> Self {
+    pub fn new(code: &Arc<Code>, key: &str, own: Option<OwnKernel>) -> Self {
         Self {
-            device: device.clone(),
-            name: name.into(),
-            parameters: parameter_sizes
-                .map(|sizes| sizes.into_iter().map(Parameter::of_size).collect()),
+            code: code.clone(),
+            key: key.into(),
+            name: names::readable(key).into(),
+            own: own.map_or_else(OnceCell::new, OnceCell::with_value),
             stand_in: Mutex::default(),
         }
     }
 
-    fn lacks_stand_in(&self) -> Error {
-        error!(
-            Unsupported,
-            "the simulator does not run GPU code; give kernel \"{}\" a Java stand-in with \
-             gpu.simulator().standIn(kernel, ...)",
-            self.name
-        )
+    /// Builds and loads it, the first time.
+    fn own_body(&self) -> Result<Body> {
+        let own = self.own.get_or_try_init(|| self.code.find(&self.key))?;
+        Ok(Body::Own(own.session()?.clone(), own.index))
     }
 }
 
 impl Kernel for SimulatedKernel {
     fn parameters(&self) -> Option<&[Parameter]> {
-        self.parameters.as_deref()
+        let built = self.own.get().and_then(|own| own.parameters.as_deref());
+        built.or_else(|| self.code.catalogue.kernels.get(&self.key)?.parameters.as_deref())
     }
 
     fn max_threads_per_block(&self) -> u32 {
@@ -80,22 +85,25 @@ impl Kernel for SimulatedKernel {
     }
 
     fn max_shared_memory(&self) -> Bytes {
-        Bytes(227 << 10)
+        let taken = self.own.get().map_or(0, |own| own.static_shared_memory().0);
+        Bytes(MOST_SHARED_MEMORY.saturating_sub(taken))
     }
 
     fn require_runnable(&self) -> Result<()> {
-        self.device.begin_call(Call::Any, "checking a kernel")?;
-        self.stand_in.lock().as_ref().map(drop).ok_or_else(|| self.lacks_stand_in())
+        self.code.device.begin_call(Call::Any, "checking a kernel")?;
+        let has_stand_in = self.stand_in.lock().is_some();
+        if has_stand_in { Ok(()) } else { self.own_body().map(drop) }
     }
 }
 
-/// Each of a plan's kernels, with the stand-in that it has now.
+/// Each of a plan's kernels, with what it runs now.
 pub(super) fn bind_kernels(plan: &Plan) -> Result<Vec<BoundKernel>> {
     plan.kernels().iter().map(|kernel| bind(&**kernel)).collect()
 }
 
 fn bind(kernel: &dyn Kernel) -> Result<BoundKernel> {
     let kernel: &SimulatedKernel = downcast(kernel, "kernel")?;
-    let stand_in = kernel.stand_in.lock().as_mut().ok_or_else(|| kernel.lacks_stand_in())?.get()?;
-    Ok(BoundKernel::new(kernel.name.clone(), stand_in))
+    let stand_in = kernel.stand_in.lock().as_mut().map(CachedSource::get).transpose()?;
+    let body = stand_in.map_or_else(|| kernel.own_body(), |it| Ok(Body::StandIn(it)))?;
+    Ok(BoundKernel { name: kernel.name.clone(), body })
 }

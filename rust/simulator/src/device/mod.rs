@@ -13,10 +13,12 @@ use crate::failures::{Call, Failures};
 use crate::memory::{AddressSpace, ClosedMemory};
 use crate::model::CardModel;
 use crate::order::Point;
+use crate::runner::KernelSettings;
 use crate::schedule::Schedule;
 
 pub(crate) struct Device {
     pub model: CardModel,
+    pub kernel_settings: KernelSettings,
     pub memory: AddressSpace,
     pub closed_memory: Mutex<ClosedMemory>,
     pub failures: Failures,
@@ -30,9 +32,10 @@ pub(crate) struct Device {
 }
 
 impl Device {
-    pub fn new(model: CardModel) -> Self {
+    pub fn new(model: CardModel, kernel_settings: KernelSettings) -> Self {
         Self {
             model,
+            kernel_settings,
             memory: AddressSpace::new(model.total_memory),
             closed_memory: Mutex::default(),
             failures: Failures::default(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use unibuf_core::Result;
 use unibuf_core::backend::{Kernel, Work};
 
-use super::stand_in::BoundKernel;
+use super::kernel::BoundKernel;
 use super::step::{Outcome, RunContext, Step};
 use crate::memory::{AddressSpace, Touch};
 use crate::model::CardModel;

@@ -35,33 +35,14 @@ pub type StandIn = Arc<StandInFn>;
 pub(crate) type StandInFn =
     dyn Fn(&LaunchShape, &[StandInArgument]) -> Result<(), String> + Send + Sync;
 
-/// A kernel with the stand-in that it had when it was launched.
-pub(crate) struct BoundKernel {
-    name: Arc<str>,
-    stand_in: StandIn,
-}
-
-impl BoundKernel {
-    pub fn new(name: Arc<str>, stand_in: StandIn) -> Self {
-        Self { name, stand_in }
-    }
-
-    pub fn has_same_stand_in(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.stand_in, &other.stand_in)
-    }
-
-    pub fn run(&self, launch: &Launch) -> Result<(), String> {
-        let arguments = launch.arguments.iter().map(|argument| match argument {
-            &Argument::Region { at, size, writes } => {
-                StandInArgument::Region { at: HostAddress(at.0), size, writes }
-            }
-            Argument::Table { at, rows } => StandInArgument::Table { at: HostAddress(at.0), rows },
-            Argument::Scalar { bytes, size } => {
-                StandInArgument::Value(&bytes[..usize::from(*size)])
-            }
-            Argument::Struct(bytes) => StandInArgument::Value(bytes),
-        });
-        (self.stand_in)(&launch.shape, &arguments.collect::<Vec<_>>())
-            .map_err(|cause| format!("failed in the stand-in of \"{}\": {cause}", self.name))
-    }
+pub(super) fn call(stand_in: &StandIn, launch: &Launch) -> Result<(), String> {
+    let arguments = launch.arguments.iter().map(|argument| match argument {
+        &Argument::Region { at, size, writes } => {
+            StandInArgument::Region { at: HostAddress(at.0), size, writes }
+        }
+        Argument::Table { at, rows } => StandInArgument::Table { at: HostAddress(at.0), rows },
+        Argument::Scalar { bytes, size } => StandInArgument::Value(&bytes[..usize::from(*size)]),
+        Argument::Struct(bytes) => StandInArgument::Value(bytes),
+    });
+    stand_in(&launch.shape, &arguments.collect::<Vec<_>>())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use unibuf_core::backend::{Argument, Kernel, MemoryKind, Pattern, Visibility, Work};
 use unibuf_core::{Bytes, DeviceAddress, Result};
 
-use super::stand_in::BoundKernel;
+use super::kernel::BoundKernel;
 use super::{blas, boxes, semaphore};
 use crate::failures::Call;
 use crate::memory::raw::{self, POISON, pointer};
@@ -82,7 +82,7 @@ impl Step {
         }
     }
 
-    /// A launch needs its `kernel`, bound to a stand-in.
+    /// A launch needs its `kernel`.
     pub fn run(&self, context: &RunContext, kernel: Option<&BoundKernel>, faults: bool) -> Outcome {
         let RunContext { memory, timeline, is_lost } = *context;
         match self.work {
@@ -94,7 +94,9 @@ impl Step {
             _ => {
                 let _held = self.hold(memory, timeline)?;
                 // SAFETY: `_held` keeps every touch alive, and `hold` has checked each.
-                unsafe { if faults { self.write_garbage() } else { self.compute(kernel)? } }
+                unsafe {
+                    if faults { self.write_garbage() } else { self.compute(context, kernel)? }
+                }
             }
         }
         if faults { Err("faulted: a fault injected in the simulator".into()) } else { Ok(()) }
@@ -132,7 +134,7 @@ impl Step {
 
     /// # Safety
     /// As for [`Self::write_garbage`].
-    unsafe fn compute(&self, kernel: Option<&BoundKernel>) -> Outcome {
+    unsafe fn compute(&self, context: &RunContext, kernel: Option<&BoundKernel>) -> Outcome {
         match (&self.work, kernel) {
             (&Work::Copy { source, target, size }, _) => {
                 // SAFETY: the two ranges are the step's touches.
@@ -144,7 +146,9 @@ impl Step {
             (Work::Blas(call), _) => unsafe { blas::run(call)? },
             // SAFETY: the step's touches are `boxes::touches(copy)`.
             (Work::CopyBox(copy), _) => unsafe { boxes::copy(copy).map_err(|e| e.to_string())? },
-            (Work::Launch(launch), Some(kernel)) => kernel.run(launch)?,
+            (Work::Launch(launch), Some(kernel)) => {
+                kernel.run(launch, context.memory, context.is_lost)?
+            }
             _ => unreachable!("{} computes nothing", self.name),
         }
         Ok(())

@@ -1,104 +1,95 @@
-//! Modules. No GPU code runs: an image only tells which kernels there are.
+//! Modules. A name is looked up in what the text or the image tells, and the source is built only
+//! where that leaves a doubt: a kernel with a stand-in needs no compiler.
 
-mod cuda_c;
-mod ptx;
-mod tokens;
+mod code;
+mod image;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use unibuf_core::backend::{Global, Kernel, Module};
-use unibuf_core::{Bytes, Result, error, refuse};
-use unibuf_image::Format;
+use unibuf_core::backend::{Global, Kernel, Module, ParameterKind};
+use unibuf_core::{ErrorKind, Result};
+use unibuf_image::{Catalogue, ListedKernel, names};
 
+pub(super) use self::code::{Code, OwnKernel};
+pub(super) use self::image::image_of;
 use super::kernel::SimulatedKernel;
 use crate::device::Device;
 use crate::failures::Call;
 
-const SOURCE_MAGIC: &str = "// CUDA C for the unibuf simulator\n";
-
-/// What `compile` returns: the source itself, after the macros that the options define.
-pub(crate) fn image_of(source: &str, options: &[String]) -> Vec<u8> {
-    let mut image = String::from(SOURCE_MAGIC);
-    let mut words = options.iter().flat_map(|option| option.split_whitespace());
-    while let Some(word) = words.next() {
-        let definition = match word {
-            "-D" | "--define-macro" => words.next(),
-            _ => word.strip_prefix("-D").or_else(|| word.strip_prefix("--define-macro=")),
-        };
-        if let Some(definition) = definition {
-            image += &format!("#define {}\n", definition.replacen('=', " ", 1));
-        }
-    }
-    (image + source).into_bytes()
-}
-
-/// What an image tells about its kernels.
-#[derive(Default)]
-struct Catalogue {
-    /// Each kernel's parameter sizes, where they are certain.
-    kernels: BTreeMap<String, Option<Vec<Bytes>>>,
-    /// Whether there may be other kernels too.
-    incomplete: bool,
-}
-
-impl Catalogue {
-    fn read(image: &[u8]) -> Result<Self> {
-        if let Some(source) = image.strip_prefix(SOURCE_MAGIC.as_bytes()) {
-            return Ok(cuda_c::scan(&String::from_utf8_lossy(source)));
-        }
-        match unibuf_image::check(image)? {
-            Format::Ptx => ptx::scan(&String::from_utf8_lossy(image)),
-            Format::Cubin | Format::Fatbin => Ok(Self { incomplete: true, ..Self::default() }),
-        }
-    }
-
-    fn add(&mut self, name: &str, sizes: Option<Vec<Bytes>>) {
-        let known = self.kernels.entry(name.into()).or_insert_with(|| sizes.clone());
-        // Overloads, or the branches of an `#if`.
-        if *known != sizes {
-            *known = None;
-        }
-    }
-}
-
 pub(crate) struct SimulatedModule {
-    device: Arc<Device>,
     image: Vec<u8>,
-    catalogue: Catalogue,
-    /// Kept so that a stand-in is still there when its kernel is asked for again.
+    code: Arc<Code>,
+    /// Kept so that a stand-in is still there when its kernel is asked for again, by any name.
     found: Mutex<BTreeMap<String, Arc<SimulatedKernel>>>,
 }
 
 impl SimulatedModule {
     pub fn load(device: &Arc<Device>, image: &[u8]) -> Result<Self> {
-        let catalogue = Catalogue::read(image)?;
-        Ok(Self { device: device.clone(), image: image.into(), catalogue, found: Mutex::default() })
+        let (catalogue, source) = image::read(image)?;
+        let code = Arc::new(Code::new(device, catalogue, source));
+        Ok(Self { image: image.into(), code, found: Mutex::default() })
+    }
+}
+
+/// The kernel that `asked` means, if no compiler could say more about it.
+fn certain<'a>(catalogue: &'a Catalogue, asked: &str) -> Option<&'a String> {
+    let is_whole = |kernel: &ListedKernel| {
+        let parameters = kernel.parameters.as_ref();
+        kernel.definitions == 1
+            && (kernel.extern_c || !catalogue.incomplete)
+            && parameters.is_some_and(|all| all.iter().all(|it| it.kind != ParameterKind::Unknown))
+    };
+    let keys = catalogue.kernel_names();
+    let (key, kernel) = catalogue.kernels.get_key_value(names::try_find(asked, &keys).ok()??)?;
+    is_whole(kernel).then_some(key)
+}
+
+/// The kernel that `asked` most likely means, in a module that cannot be built.
+fn likely(catalogue: &Catalogue, asked: &str) -> Result<String> {
+    let (keys, one_line) = (catalogue.kernel_names(), names::on_one_line(asked));
+    let alias = || catalogue.aliases.get(&one_line).map(String::as_str);
+    if let Some(key) = names::try_find(asked, &keys)?.or_else(alias) {
+        return Ok(key.into());
+    }
+    // Source tells neither a kernel's symbol nor its parameters as a compiler spells them.
+    let plain = names::readable(one_line.split('(').next().unwrap_or_default());
+    let is_of_source = |key: &&str| catalogue.kernels[*key].qualified_name.is_some();
+    match names::try_find(&plain, &keys)?.filter(is_of_source) {
+        Some(key) => Ok(key.into()),
+        None if catalogue.incomplete => Ok(one_line),
+        None => Err(names::unknown("kernel", asked, &keys)),
     }
 }
 
 impl Module for SimulatedModule {
+    fn kernel(&self, asked: &str) -> Result<Arc<dyn Kernel>> {
+        let Code { device, catalogue, .. } = &*self.code;
+        device.begin_call(Call::Any, "finding a kernel")?;
+        let (name, own) = match certain(catalogue, asked) {
+            Some(key) => (key.clone(), None),
+            None => match self.code.find(asked) {
+                Ok(own) => (own.name.clone(), Some(own)),
+                Err(error) if error.kind() == ErrorKind::Argument => return Err(error),
+                Err(_) => (likely(catalogue, asked)?, None),
+            },
+        };
+        let mut found = self.found.lock();
+        let new = |name: &String| Arc::new(SimulatedKernel::new(&self.code, name, own));
+        Ok(found.entry(name).or_insert_with_key(new).clone())
+    }
+
     fn global(&self, name: &str) -> Result<Global> {
-        Err(error!(Unsupported, "the variable {name:?} cannot be looked up yet."))
+        self.code.device.begin_call(Call::Any, "finding a variable")?;
+        self.code.variable(name)
     }
 
     fn image(&self) -> Result<Vec<u8>> {
         Ok(self.image.clone())
     }
 
-    fn kernel(&self, name: &str) -> Result<Arc<dyn Kernel>> {
-        self.device.begin_call(Call::Any, "finding a kernel")?;
-        let Catalogue { kernels, incomplete } = &self.catalogue;
-        if !incomplete && !kernels.contains_key(name) {
-            let known: Vec<_> = kernels.keys().map(|known| format!("{known:?}")).collect();
-            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-            refuse!(Argument, "the module has no kernel {name:?}: it has {known}");
-        }
-        let mut found = self.found.lock();
-        let kernel = found.entry(name.into()).or_insert_with(|| {
-            Arc::new(SimulatedKernel::new(&self.device, name, kernels.get(name).cloned().flatten()))
-        });
-        Ok(kernel.clone())
+    fn take_warnings(&self) -> String {
+        self.code.take_warnings()
     }
 }

@@ -1,6 +1,7 @@
 package dev.unibuf;
 
 import dev.unibuf.internal.bridge.Codes;
+import dev.unibuf.internal.bridge.KernelRunner;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.bridge.NativeLibrary;
 import dev.unibuf.internal.platform.ForeignApi;
@@ -21,8 +22,8 @@ final class Doctor {
   private Doctor() {}
 
   /**
-   * Exits with 0 if the dot product came out right, on a GPU or on the simulator, and on a GPU that
-   * has NVRTC also the kernel.
+   * Exits with 0 if the dot product came out right, on a GPU or on the simulator, and also the
+   * kernel if that backend has its compiler.
    */
   public static void main(String[] arguments) {
     Exceptions.install();
@@ -35,26 +36,28 @@ final class Doctor {
     boolean ready = check("settings", Doctor::settings);
     ready &= check("flags", Doctor::flags);
     boolean loaded = check("library", Doctor::library);
+    boolean hasHostCompiler = false;
     if (loaded) {
       if (check("driver", () -> Native.findLibrary(Codes.Library.DRIVER))) {
         check("cards", Doctor::cards);
       }
       check("cuBLAS", () -> Native.findLibrary(Codes.Library.CUBLAS));
       check("NVRTC", () -> Native.findLibrary(Codes.Library.NVRTC));
+      hasHostCompiler = check("C++", Doctor::hostCompiler);
     }
     if (!(ready && loaded)) {
       print("sdot", "not run: mend the problems above first.");
       System.exit(1);
     }
-    System.exit(runTrials() ? 0 : 1);
+    System.exit(runTrials(hasHostCompiler) ? 0 : 1);
   }
 
-  private static boolean runTrials() {
+  private static boolean runTrials(boolean hasHostCompiler) {
     try (Gpu gpu =
         Gpu.builder().backend(GpuOpener.configuredBackend().orElse(Backend.AUTO)).open()) {
       boolean right = check("sdot", () -> dotProduct(gpu));
       if (gpu.backend() != Backend.CUDA) {
-        return right;
+        return (!hasHostCompiler || check("kernel", () -> kernel(gpu))) && right;
       }
       if (isNvrtcLeftOut()) {
         print("kernel", "not run: there is no NVRTC, which only Gpu.compile needs.");
@@ -122,6 +125,11 @@ final class Doctor {
     return "loaded from the jar";
   }
 
+  private static String hostCompiler() {
+    KernelRunner.install();
+    return Native.findHostCompiler(Setting.SIMULATOR_COMPILER.text().orElse(null)) + ", for kernels on the simulator";
+  }
+
   private static String cards() {
     return String.join(
         "\n",
@@ -155,7 +163,7 @@ final class Doctor {
       if (written[0] != ANSWER) {
         throw new GpuException("%s wrote %d instead of %d.".formatted(gpu, written[0], ANSWER));
       }
-      return "compiled and ran.";
+      return "compiled and ran" + (gpu.backend() == Backend.CUDA ? "." : " on the SIMULATOR.");
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.unibuf;
 
+import dev.unibuf.internal.bridge.KernelRunner;
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.bridge.NativeLibrary;
@@ -9,6 +10,7 @@ import dev.unibuf.internal.platform.Log;
 import dev.unibuf.internal.platform.Setting;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Reference;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens a {@code Gpu} from a builder's choices, then the settings, then the defaults. */
 final class GpuOpener {
+  private static final Duration DEFAULT_KERNEL_TIME_LIMIT = Duration.ofSeconds(30);
   private static final AtomicBoolean FALLBACK_LOGGED = new AtomicBoolean();
 
   @Nullable Backend backend;
@@ -47,6 +50,7 @@ final class GpuOpener {
             budget(managedBudget, Setting.BUDGET_MANAGED),
             budget(deviceBudget, Setting.BUDGET_DEVICE),
             chosen(oversubscription, Setting.OVERSUBSCRIPTION.flag(), false));
+    Duration timeLimit = Setting.SIMULATOR_TIMEOUT.time().orElse(DEFAULT_KERNEL_TIME_LIMIT);
     boolean traces = Setting.TRACE.flag().orElse(false);
     boolean mayFallBack = !Setting.REQUIRE_CUDA.flag().orElse(false);
     ForeignApi.require();
@@ -61,8 +65,9 @@ final class GpuOpener {
       }
     }
     if (wanted == Backend.SIMULATOR || (wanted == Backend.AUTO && mayFallBack && isCudaAbsent())) {
+      KernelRunner.install();
       return Gpu.own(
-          Native.openSimulator(card.layout(), index, budgets), Backend.SIMULATOR, traces);
+          Native.openSimulator(card.layout(), index, budgets, Setting.SIMULATOR_COMPILER.text().orElse(null), Setting.temporaryFolder(), timeLimit.toMillis()), Backend.SIMULATOR, traces);
     }
     return Gpu.own(Native.openCuda(index, budgets), Backend.CUDA, traces);
   }

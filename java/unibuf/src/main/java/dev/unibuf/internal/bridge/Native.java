@@ -1,553 +1,405 @@
 // Generated from rust/jni by scripts/generate-bridge. Do not edit.
 package dev.unibuf.internal.bridge;
 
-import java.nio.Buffer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+        import java.nio.Buffer;
+        import java.util.List;
+        import org.jspecify.annotations.Nullable;
 
-/**
- * The native methods. Objects are named by handles, which the ledger checks. A method that may meet
- * an obstacle returns what {@link Outcomes} takes apart.
- */
-@SuppressWarnings({"EnumOrdinal", "UnnecessaryLambda"})
-public final class Native {
-  private Native() {}
+        /**
+         * The native methods. Objects are named by handles, which the ledger checks. A method that
+         * may meet an obstacle returns what {@link Outcomes} takes apart.
+         */
+        @SuppressWarnings({"EnumOrdinal", "UnnecessaryLambda"})
+        public final class Native {
+          private Native() {}
 
-  /** Binds the others, or throws {@link UnsatisfiedLinkError} if one does not match. */
-  static native void registerNatives();
+          /** Binds the others, or throws {@link UnsatisfiedLinkError} if one does not match. */
+          static native void registerNatives();
 
-  /** Called by native code. */
-  static RuntimeException failure(int kind, String message, long viewingThread) {
-    return NativeErrors.exceptionFor(kind, message, viewingThread);
-  }
+          /** Called by native code. */
+          static RuntimeException failure(int kind, String message, long viewingThread) {
+            return NativeErrors.exceptionFor(kind, message, viewingThread);
+          }
 
-  // arrays.rs
+          // arrays.rs
 
-  /** Returns the bytes that such an array takes on the card. */
-  public static long arraySize(long gpu, Layouts.ArrayShape shape) {
-    return arraySizeRaw(gpu, WordWriter.of(shape));
-  }
+/** Returns the bytes that such an array takes on the card. */
+public static long arraySize(long gpu, Layouts.ArrayShape shape) { return arraySizeRaw(gpu, WordWriter.of(shape)); }
 
-  private static native long arraySizeRaw(long gpu, long[] shape);
+private static native long arraySizeRaw(long gpu, long[] shape);
 
-  /** Like {@code allocate}, for an array. */
-  public static long allocateArray(
-      long gpu,
-      Layouts.ArrayShape shape,
-      @Nullable String label,
-      boolean zeroed,
-      boolean retryWhenFull) {
-    return allocateArrayRaw(gpu, WordWriter.of(shape), label, zeroed, retryWhenFull);
-  }
+/** Like {@code allocate}, for an array. */
+public static long allocateArray(long gpu, Layouts.ArrayShape shape, @Nullable String label, boolean zeroed, boolean retryWhenFull) { return allocateArrayRaw(gpu, WordWriter.of(shape), label, zeroed, retryWhenFull); }
 
-  private static native long allocateArrayRaw(
-      long gpu, long[] shape, @Nullable String label, boolean zeroed, boolean retryWhenFull);
+private static native long allocateArrayRaw(long gpu, long[] shape, @Nullable String label, boolean zeroed, boolean retryWhenFull);
 
-  public static long newTexture(long array, Layouts.Sampling sampling) {
-    return newTextureRaw(array, WordWriter.of(sampling));
-  }
+public static long newTexture(long array, Layouts.Sampling sampling) { return newTextureRaw(array, WordWriter.of(sampling)); }
 
-  private static native long newTextureRaw(long array, long[] sampling);
+private static native long newTextureRaw(long array, long[] sampling);
 
-  public static native long newSurface(long array, long level);
+public static native long newSurface(long array, long level);
 
-  public static long copyBox(long stream, Layouts.Box source, Layouts.Box target, long ticket) {
-    return copyBoxRaw(stream, WordWriter.of(source), WordWriter.of(target), ticket);
-  }
+public static long copyBox(long stream, Layouts.Box source, Layouts.Box target, long ticket) { return copyBoxRaw(stream, WordWriter.of(source), WordWriter.of(target), ticket); }
 
-  private static native long copyBoxRaw(long stream, long[] source, long[] target, long ticket);
+private static native long copyBoxRaw(long stream, long[] source, long[] target, long ticket);
 
-  // blas.rs
+// blas.rs
 
-  /** Queues a routine. A batch of one is {@code batched} if the user called it so. */
-  public static long blas(
-      long stream, Layouts.BlasCall call, Codes.Order order, boolean batched, long ticket) {
-    return blasRaw(stream, WordWriter.of(call), order.ordinal(), batched, ticket);
-  }
+/** Queues a routine. A batch of one is {@code batched} if the user called it so. */
+public static long blas(long stream, Layouts.BlasCall call, Codes.Order order, boolean batched, long ticket) { return blasRaw(stream, WordWriter.of(call), order.ordinal(), batched, ticket); }
 
-  private static native long blasRaw(
-      long stream, long[] call, int order, boolean batched, long ticket);
+private static native long blasRaw(long stream, long[] call, int order, boolean batched, long ticket);
 
-  /** Queues a reduction, and returns a wait that {@code scalarOf} takes once it is over. */
-  public static long reduce(long stream, Layouts.HostReduction call, long ticket) {
-    return reduceRaw(stream, WordWriter.of(call), ticket);
-  }
+/** Queues a reduction, and returns a wait that {@code scalarOf} takes once it is over. */
+public static long reduce(long stream, Layouts.HostReduction call, long ticket) { return reduceRaw(stream, WordWriter.of(call), ticket); }
 
-  private static native long reduceRaw(long stream, long[] call, long ticket);
+private static native long reduceRaw(long stream, long[] call, long ticket);
 
-  // cards.rs
+// cards.rs
 
-  public static native void setLibraryPaths(
-      @Nullable String driver, @Nullable String cublas, @Nullable String nvrtc);
+public static native void setLibraryPaths(@Nullable String driver, @Nullable String cublas, @Nullable String nvrtc);
 
-  /** Returns the version and the path of the library that would be used. */
-  public static String findLibrary(Codes.Library library) {
-    return findLibraryRaw(library.ordinal());
-  }
+/** Returns the version and the path of the library that would be used. */
+public static String findLibrary(Codes.Library library) { return findLibraryRaw(library.ordinal()); }
 
-  private static native String findLibraryRaw(int library);
+private static native String findLibraryRaw(int library);
 
-  public static List<Layouts.Card> cudaDevices() {
-    long[] words = cudaDevicesRaw();
-    WordReader in = new WordReader(words);
-    return in.readList(() -> Layouts.Card.read(in));
-  }
+public static List<Layouts.Card> cudaDevices() { long[] words = cudaDevicesRaw(); WordReader in = new WordReader(words); return in.readList(() -> Layouts.Card.read(in)); }
 
-  private static native long[] cudaDevicesRaw();
+private static native long[] cudaDevicesRaw();
 
-  /** Returns null unless there is no driver or no device. */
-  public static native @Nullable String whyCudaIsAbsent();
+/** Returns null unless there is no driver or no device. */
+public static native @Nullable String whyCudaIsAbsent();
 
-  public static long openCuda(long device, Layouts.Budgets budgets) {
-    return openCudaRaw(device, WordWriter.of(budgets));
-  }
+public static long openCuda(long device, Layouts.Budgets budgets) { return openCudaRaw(device, WordWriter.of(budgets)); }
 
-  private static native long openCudaRaw(long device, long[] budgets);
+private static native long openCudaRaw(long device, long[] budgets);
 
-  public static long openSimulator(Layouts.CardModel card, long device, Layouts.Budgets budgets) {
-    return openSimulatorRaw(WordWriter.of(card), device, WordWriter.of(budgets));
-  }
+/** Gives the simulator the executable in which it builds and runs kernels. */
+public static native void setRunner(byte[] executable);
 
-  private static native long openSimulatorRaw(long[] card, long device, long[] budgets);
+/** Returns the name and the version of the compiler that the simulator would use. */
+public static native String findHostCompiler(@Nullable String compiler);
 
-  /** Opens another {@code Gpu} on the card of {@code gpu}. */
-  public static long openBeside(long gpu, Layouts.Budgets budgets) {
-    return openBesideRaw(gpu, WordWriter.of(budgets));
-  }
+public static long openSimulator(Layouts.CardModel card, long device, Layouts.Budgets budgets, @Nullable String compiler, String temporaryFolder, long timeLimitMillis) { return openSimulatorRaw(WordWriter.of(card), device, WordWriter.of(budgets), compiler, temporaryFolder, timeLimitMillis); }
 
-  private static native long openBesideRaw(long gpu, long[] budgets);
+private static native long openSimulatorRaw(long[] card, long device, long[] budgets, @Nullable String compiler, String temporaryFolder, long timeLimitMillis);
 
-  public static Layouts.Card cardOf(long gpu) {
-    long[] words = cardOfRaw(gpu);
-    WordReader in = new WordReader(words);
-    return Layouts.Card.read(in);
-  }
+/** Opens another {@code Gpu} on the card of {@code gpu}. */
+public static long openBeside(long gpu, Layouts.Budgets budgets) { return openBesideRaw(gpu, WordWriter.of(budgets)); }
 
-  private static native long[] cardOfRaw(long gpu);
+private static native long openBesideRaw(long gpu, long[] budgets);
 
-  // copies.rs
+public static Layouts.Card cardOf(long gpu) { long[] words = cardOfRaw(gpu); WordReader in = new WordReader(words); return Layouts.Card.read(in); }
 
-  public static long attach(long stream, long memory, Codes.Visibility to, long ticket) {
-    return attachRaw(stream, memory, to.ordinal(), ticket);
-  }
+private static native long[] cardOfRaw(long gpu);
 
-  private static native long attachRaw(long stream, long memory, int to, long ticket);
+// copies.rs
 
-  public static long copy(long stream, Layouts.Copy ends, long ticket) {
-    return copyRaw(stream, WordWriter.of(ends), ticket);
-  }
+public static long attach(long stream, long memory, Codes.Visibility to, long ticket) { return attachRaw(stream, memory, to.ordinal(), ticket); }
 
-  private static native long copyRaw(long stream, long[] ends, long ticket);
+private static native long attachRaw(long stream, long memory, int to, long ticket);
 
-  public static long fill(long stream, Layouts.Fill fill, long ticket) {
-    return fillRaw(stream, WordWriter.of(fill), ticket);
-  }
+public static long copy(long stream, Layouts.Copy ends, long ticket) { return copyRaw(stream, WordWriter.of(ends), ticket); }
 
-  private static native long fillRaw(long stream, long[] fill, long ticket);
+private static native long copyRaw(long stream, long[] ends, long ticket);
 
-  /** Uses a region and moves nothing, which queues whatever set-up the memory is still owed. */
-  public static long announce(
-      long stream, Layouts.Region region, Codes.Access access, long ticket) {
-    return announceRaw(stream, WordWriter.of(region), access.ordinal(), ticket);
-  }
+public static long fill(long stream, Layouts.Fill fill, long ticket) { return fillRaw(stream, WordWriter.of(fill), ticket); }
 
-  private static native long announceRaw(long stream, long[] region, int access, long ticket);
+private static native long fillRaw(long stream, long[] fill, long ticket);
 
-  /** Returns 1 if the card took the hint. */
-  public static long prefetch(long stream, Layouts.Region pages, Codes.Place to, long ticket) {
-    return prefetchRaw(stream, WordWriter.of(pages), to.ordinal(), ticket);
-  }
+/** Uses a region and moves nothing, which queues whatever set-up the memory is still owed. */
+public static long announce(long stream, Layouts.Region region, Codes.Access access, long ticket) { return announceRaw(stream, WordWriter.of(region), access.ordinal(), ticket); }
 
-  private static native long prefetchRaw(long stream, long[] pages, int to, long ticket);
+private static native long announceRaw(long stream, long[] region, int access, long ticket);
 
-  /** Returns whether the card took the hint. */
-  public static boolean advise(Layouts.Region pages, Codes.Advice advice) {
-    return adviseRaw(WordWriter.of(pages), advice.ordinal());
-  }
+/** Returns 1 if the card took the hint. */
+public static long prefetch(long stream, Layouts.Region pages, Codes.Place to, long ticket) { return prefetchRaw(stream, WordWriter.of(pages), to.ordinal(), ticket); }
 
-  private static native boolean adviseRaw(long[] pages, int advice);
+private static native long prefetchRaw(long stream, long[] pages, int to, long ticket);
 
-  // descriptors.rs
+/** Returns whether the card took the hint. */
+public static boolean advise(Layouts.Region pages, Codes.Advice advice) { return adviseRaw(WordWriter.of(pages), advice.ordinal()); }
 
-  public static native long adoptDescriptor(int number);
+private static native boolean adviseRaw(long[] pages, int advice);
 
-  public static native int descriptorNumber(long descriptor);
+// descriptors.rs
 
-  /** Returns 0 unless unibuf exported it. */
-  public static native long exportedSize(long descriptor);
+public static native long adoptDescriptor(int number);
 
-  /** Returns whether it was open. */
-  public static native boolean closeDescriptor(long descriptor);
+public static native int descriptorNumber(long descriptor);
 
-  /** Returns a socket, to be polled and closed. */
-  public static native long beginSending(long descriptor, String path);
+/** Returns 0 unless unibuf exported it. */
+public static native long exportedSize(long descriptor);
 
-  /** Returns a socket, to be polled and closed. */
-  public static native long beginReceiving(String path);
+/** Returns whether it was open. */
+public static native boolean closeDescriptor(long descriptor);
 
-  /** Returns {@code STILL_PASSING}, the descriptor that came, or 0 for one that went. */
-  public static native long pollSocket(long socket);
+/** Returns a socket, to be polled and closed. */
+public static native long beginSending(long descriptor, String path);
 
-  public static native void closeSocket(long socket);
+/** Returns a socket, to be polled and closed. */
+public static native long beginReceiving(String path);
 
-  public static native long exportSimulatedSemaphore(long gpu);
+/** Returns {@code STILL_PASSING}, the descriptor that came, or 0 for one that went. */
+public static native long pollSocket(long socket);
 
-  // gpu.rs
+public static native void closeSocket(long socket);
 
-  public static Layouts.Stats stats(long gpu) {
-    long[] words = statsRaw(gpu);
-    WordReader in = new WordReader(words);
-    return Layouts.Stats.read(in);
-  }
+public static native long exportSimulatedSemaphore(long gpu);
 
-  private static native long[] statsRaw(long gpu);
+// gpu.rs
 
-  public static native String describe(long gpu);
+public static Layouts.Stats stats(long gpu) { long[] words = statsRaw(gpu); WordReader in = new WordReader(words); return Layouts.Stats.read(in); }
 
-  public static List<String> unclosed(long gpu) {
-    long[] words = unclosedRaw(gpu);
-    WordReader in = new WordReader(words);
-    return in.readList(() -> in.readString());
-  }
+private static native long[] statsRaw(long gpu);
 
-  private static native long[] unclosedRaw(long gpu);
+public static native String describe(long gpu);
 
-  /** Returns a wait for the driver to have the idle blocks back. */
-  public static native long trim(long gpu);
+public static List<String> unclosed(long gpu) { long[] words = unclosedRaw(gpu); WordReader in = new WordReader(words); return in.readList(() -> in.readString()); }
 
-  /** Closing, step one of three. Returns a wait for the streams' work. */
-  public static native long closeStreams(long gpu);
+private static native long[] unclosedRaw(long gpu);
 
-  /** Step two. */
-  public static native long closeEntries(long gpu);
+/** Returns a wait for the driver to have the idle blocks back. */
+public static native long trim(long gpu);
 
-  /** Step three. Returns a wait for the frees. */
-  public static native long finishClosing(long gpu);
+/** Closing, step one of three. Returns a wait for the streams' work. */
+public static native long closeStreams(long gpu);
 
-  // interop.rs
+/** Step two. */
+public static native long closeEntries(long gpu);
 
-  /** Pins {@code size} bytes from the start of {@code first}. {@code owner} keeps them alive. */
-  public static native long register(
-      long gpu,
-      Object owner,
-      Buffer first,
-      long size,
-      boolean readOnly,
-      boolean retryWhenFull,
-      @Nullable String label);
+/** Step three. Returns a wait for the frees. */
+public static native long finishClosing(long gpu);
 
-  /** Closes a registration, and returns a wait for its work, or 0 if it has ended. */
-  public static native long closeBeforeFree(long memory, long at, boolean isBorrower);
+// interop.rs
 
-  /** Returns a wait. */
-  public static native long workOfClosedRegistrations(long gpu);
+/** Pins {@code size} bytes from the start of {@code first}. {@code owner} keeps them alive. */
+public static native long register(long gpu, Object owner, Buffer first, long size, boolean readOnly, boolean retryWhenFull, @Nullable String label);
 
-  /** Returns a wait, or 0 if the {@code Gpu} has gone. */
-  public static native long freesUnlessBusy(long gpu);
+/** Closes a registration, and returns a wait for its work, or 0 if it has ended. */
+public static native long closeBeforeFree(long memory, long at, boolean isBorrower);
 
-  public static native long wrapMemory(long gpu, long at, long bytes);
+/** Returns a wait. */
+public static native long workOfClosedRegistrations(long gpu);
 
-  public static native long wrapStream(long gpu, long stream);
+/** Returns a wait, or 0 if the {@code Gpu} has gone. */
+public static native long freesUnlessBusy(long gpu);
 
-  public static Codes.AddressKind kindAt(long gpu, long address) {
-    return Codes.AddressKind.values()[kindAtRaw(gpu, address)];
-  }
+public static native long wrapMemory(long gpu, long at, long bytes);
 
-  private static native int kindAtRaw(long gpu, long address);
+public static native long wrapStream(long gpu, long stream);
 
-  /** Returns a loan, which the caller must end. */
-  public static long lend(long stream, Layouts.Lent lent, long ticket) {
-    return lendRaw(stream, WordWriter.of(lent), ticket);
-  }
+public static Codes.AddressKind kindAt(long gpu, long address) { return Codes.AddressKind.values()[kindAtRaw(gpu, address)]; }
 
-  private static native long lendRaw(long stream, long[] lent, long ticket);
+private static native int kindAtRaw(long gpu, long address);
 
-  public static Layouts.LoanTerms termsOf(long loan) {
-    long[] words = termsOfRaw(loan);
-    WordReader in = new WordReader(words);
-    return Layouts.LoanTerms.read(in);
-  }
+/** Returns a loan, which the caller must end. */
+public static long lend(long stream, Layouts.Lent lent, long ticket) { return lendRaw(stream, WordWriter.of(lent), ticket); }
 
-  private static native long[] termsOfRaw(long loan);
+private static native long lendRaw(long stream, long[] lent, long ticket);
 
-  /** Returns the memory for which {@code revert} is due. */
-  public static native long[] endLoan(long loan);
+public static Layouts.LoanTerms termsOf(long loan) { long[] words = termsOfRaw(loan); WordReader in = new WordReader(words); return Layouts.LoanTerms.read(in); }
 
-  // kernels.rs
+private static native long[] termsOfRaw(long loan);
 
-  public static native long compile(long gpu, String source, String[] options);
+/** Returns the memory for which {@code revert} is due. */
+public static native long[] endLoan(long loan);
 
-  public static native long loadModule(long gpu, byte[] image, @Nullable String label);
+// kernels.rs
 
-  /** Returns the kernel's index in its module. */
-  public static native long findKernel(long module, String name);
+public static native long compile(long gpu, String source, String[] options);
 
-  /** Gives one entry for all names of a variable, which the caller closes with the module. */
-  public static Layouts.Variable findVariable(long module, String name) {
-    long[] words = findVariableRaw(module, name);
-    WordReader in = new WordReader(words);
-    return Layouts.Variable.read(in);
-  }
+public static native long loadModule(long gpu, byte[] image, @Nullable String label);
 
-  private static native long[] findVariableRaw(long module, String name);
+/** Returns the kernel's index in its module. */
+public static native long findKernel(long module, String name);
 
-  public static native byte[] moduleImage(long module);
+/** Gives one entry for all names of a variable, which the caller closes with the module. */
+public static Layouts.Variable findVariable(long module, String name) { long[] words = findVariableRaw(module, name); WordReader in = new WordReader(words); return Layouts.Variable.read(in); }
 
-  /** Returns what the compiler has warned of since the last call, or null. */
-  public static native @Nullable String takeWarnings(long module);
+private static native long[] findVariableRaw(long module, String name);
 
-  public static long launch(long stream, Layouts.Launch launch, long ticket) {
-    return launchRaw(stream, WordWriter.of(launch), ticket);
-  }
+public static native byte[] moduleImage(long module);
 
-  private static native long launchRaw(long stream, long[] launch, long ticket);
+/** Returns what the compiler has warned of since the last call, or null. */
+public static native @Nullable String takeWarnings(long module);
 
-  // memory.rs
+public static long launch(long stream, Layouts.Launch launch, long ticket) { return launchRaw(stream, WordWriter.of(launch), ticket); }
 
-  /** Where the budget is spent, this is busy if it {@code retryWhenFull}, and otherwise throws. */
-  public static long allocate(
-      long gpu,
-      Codes.MemoryKind kind,
-      Codes.Visibility visibility,
-      long bytes,
-      @Nullable String label,
-      boolean zeroed,
-      boolean retryWhenFull) {
-    return allocateRaw(
-        gpu, kind.ordinal(), visibility.ordinal(), bytes, label, zeroed, retryWhenFull);
-  }
+private static native long launchRaw(long stream, long[] launch, long ticket);
 
-  private static native long allocateRaw(
-      long gpu,
-      int kind,
-      int visibility,
-      long bytes,
-      @Nullable String label,
-      boolean zeroed,
-      boolean retryWhenFull);
+// memory.rs
 
-  public static native long closeEntry(long entry);
+/** Where the budget is spent, this is busy if it {@code retryWhenFull}, and otherwise throws. */
+public static long allocate(long gpu, Codes.MemoryKind kind, Codes.Visibility visibility, long bytes, @Nullable String label, boolean zeroed, boolean retryWhenFull) { return allocateRaw(gpu, kind.ordinal(), visibility.ordinal(), bytes, label, zeroed, retryWhenFull); }
 
-  /** Returns how to name the entry in a leak report, if it was still open. */
-  public static native @Nullable String reclaimEntry(long entry);
+private static native long allocateRaw(long gpu, int kind, int visibility, long bytes, @Nullable String label, boolean zeroed, boolean retryWhenFull);
 
-  /** Returns the entry as messages name it. */
-  public static native String subjectOf(long entry);
+public static native long closeEntry(long entry);
 
-  public static native long hostAddress(long memory);
+/** Returns how to name the entry in a leak report, if it was still open. */
+public static native @Nullable String reclaimEntry(long entry);
 
-  /**
-   * Returns the claim, as {@code CLAIM_SHIFT} says, or 0 if {@code onlyIfReady} and work is in the
-   * way.
-   */
-  public static long openClaim(
-      long memory, long offset, long size, Codes.ClaimKind kind, boolean onlyIfReady, long thread) {
-    return openClaimRaw(memory, offset, size, kind.ordinal(), onlyIfReady, thread);
-  }
+/** Returns the entry as messages name it. */
+public static native String subjectOf(long entry);
 
-  private static native long openClaimRaw(
-      long memory, long offset, long size, int kind, boolean onlyIfReady, long thread);
+public static native long hostAddress(long memory);
 
-  /** Succeeds once the host may touch the claim's bytes. */
-  public static native long settleClaim(long memory, long offset, long size, long claim);
+/** Returns the claim, as {@code CLAIM_SHIFT} says, or 0 if {@code onlyIfReady} and work is in the way. */
+public static long openClaim(long memory, long offset, long size, Codes.ClaimKind kind, boolean onlyIfReady, long thread) { return openClaimRaw(memory, offset, size, kind.ordinal(), onlyIfReady, thread); }
 
-  /** Returns whether {@code revert} is due. */
-  public static native boolean endClaim(long memory, long offset, long size, long claim);
+private static native long openClaimRaw(long memory, long offset, long size, int kind, boolean onlyIfReady, long thread);
 
-  /** Completes, for this memory, the closing of a stream that a claim held up. */
-  public static native long revert(long memory, long ticket);
+/** Succeeds once the host may touch the claim's bytes. */
+public static native long settleClaim(long memory, long offset, long size, long claim);
 
-  public static Layouts.AttachStatus attachStatus(long memory) {
-    long[] words = attachStatusRaw(memory);
-    WordReader in = new WordReader(words);
-    return Layouts.AttachStatus.read(in);
-  }
+/** Returns whether {@code revert} is due. */
+public static native boolean endClaim(long memory, long offset, long size, long claim);
 
-  private static native long[] attachStatusRaw(long memory);
+/** Completes, for this memory, the closing of a stream that a claim held up. */
+public static native long revert(long memory, long ticket);
 
-  /** Returns the bytes if the host may read them just now. It claims nothing. */
-  public static byte[] peek(Layouts.Region region) {
-    return peekRaw(WordWriter.of(region));
-  }
+public static Layouts.AttachStatus attachStatus(long memory) { long[] words = attachStatusRaw(memory); WordReader in = new WordReader(words); return Layouts.AttachStatus.read(in); }
 
-  private static native byte[] peekRaw(long[] region);
+private static native long[] attachStatusRaw(long memory);
 
-  // obstacles.rs
+/** Returns the bytes if the host may read them just now. It claims nothing. */
+public static byte[] peek(Layouts.Region region) { return peekRaw(WordWriter.of(region)); }
 
-  public static List<Layouts.BufferName> buffersToRevoke(long ticket) {
-    long[] words = buffersToRevokeRaw(ticket);
-    WordReader in = new WordReader(words);
-    return in.readList(() -> Layouts.BufferName.read(in));
-  }
+private static native byte[] peekRaw(long[] region);
 
-  private static native long[] buffersToRevokeRaw(long ticket);
+// obstacles.rs
 
-  public static native String causeOfRevocation(long ticket);
+public static List<Layouts.BufferName> buffersToRevoke(long ticket) { long[] words = buffersToRevokeRaw(ticket); WordReader in = new WordReader(words); return in.readList(() -> Layouts.BufferName.read(in)); }
 
-  public static native void cancelReservation(long ticket);
+private static native long[] buffersToRevokeRaw(long ticket);
 
-  /**
-   * Returns whether the wait is over. A {@code timed} poll makes no call that the driver could
-   * block.
-   */
-  public static native boolean pollWait(long wait, long spinNanos, boolean timed);
+public static native String causeOfRevocation(long ticket);
 
-  /** Returns the bits of a reduction's result. */
-  public static native long scalarOf(long wait);
+public static native void cancelReservation(long ticket);
 
-  public static native void endWait(long wait);
+/** Returns whether the wait is over. A {@code timed} poll makes no call that the driver could block. */
+public static native boolean pollWait(long wait, long spinNanos, boolean timed);
 
-  public static native void handToPoller(long wait);
+/** Returns the bits of a reduction's result. */
+public static native long scalarOf(long wait);
 
-  /** Returns a wait that was handed to the poller and needs no more polling, or 0. */
-  public static native long nextFinishedWait();
+public static native void endWait(long wait);
 
-  // ordering.rs
+public static native void handToPoller(long wait);
 
-  /** Returns a wait for the work that a read of these bytes would wait for. */
-  public static native long writersOf(long memory, long offset, long size);
+/** Returns a wait that was handed to the poller and needs no more polling, or 0. */
+public static native long nextFinishedWait();
 
-  public static native long newEvent(long gpu);
+// ordering.rs
 
-  public static native long recordEvent(long stream, long event, long ticket);
+/** Returns a wait for the work that a read of these bytes would wait for. */
+public static native long writersOf(long memory, long offset, long size);
 
-  public static native long waitFor(long stream, long event, long ticket);
+public static native long newEvent(long gpu);
 
-  public static native long elapsedNanos(long start, long end);
+public static native long recordEvent(long stream, long event, long ticket);
 
-  /** Returns a recorder, which takes the stream's place in calls. */
-  public static native long beginRecording(long stream);
+public static native long waitFor(long stream, long event, long ticket);
 
-  /** Returns the graph. */
-  public static native long finishRecording(long recorder);
+public static native long elapsedNanos(long start, long end);
 
-  public static native void endRecording(long recorder);
+/** Returns a recorder, which takes the stream's place in calls. */
+public static native long beginRecording(long stream);
 
-  public static native long replay(long stream, long graph, long ticket);
+/** Returns the graph. */
+public static native long finishRecording(long recorder);
 
-  // sharing.rs
+public static native void endRecording(long recorder);
 
-  /** Like {@code allocate}, for memory that can be exported. */
-  public static native long allocateShareable(
-      long gpu, long bytes, @Nullable String label, boolean zeroed, boolean retryWhenFull);
+public static native long replay(long stream, long graph, long ticket);
 
-  /** Returns a descriptor. */
-  public static native long export(long memory);
+// sharing.rs
 
-  public static long importMemory(
-      long gpu,
-      Layouts.SystemHandle handle,
-      Codes.MemorySource source,
-      boolean dedicated,
-      long bytes) {
-    return importMemoryRaw(gpu, WordWriter.of(handle), source.ordinal(), dedicated, bytes);
-  }
+/** Like {@code allocate}, for memory that can be exported. */
+public static native long allocateShareable(long gpu, long bytes, @Nullable String label, boolean zeroed, boolean retryWhenFull);
 
-  private static native long importMemoryRaw(
-      long gpu, long[] handle, int source, boolean dedicated, long bytes);
+/** Returns a descriptor. */
+public static native long export(long memory);
 
-  public static native long mapRegion(long imported, long offset, long bytes);
+public static long importMemory(long gpu, Layouts.SystemHandle handle, Codes.MemorySource source, boolean dedicated, long bytes) { return importMemoryRaw(gpu, WordWriter.of(handle), source.ordinal(), dedicated, bytes); }
 
-  public static long mapArray(long imported, long offset, Layouts.ArrayShape shape) {
-    return mapArrayRaw(imported, offset, WordWriter.of(shape));
-  }
+private static native long importMemoryRaw(long gpu, long[] handle, int source, boolean dedicated, long bytes);
 
-  private static native long mapArrayRaw(long imported, long offset, long[] shape);
+public static native long mapRegion(long imported, long offset, long bytes);
 
-  /** Only a keyed mutex has a timeout. */
-  public static long importSemaphore(
-      long gpu, Layouts.SystemHandle handle, Codes.SemaphoreKind kind, long timeoutMillis) {
-    return importSemaphoreRaw(gpu, WordWriter.of(handle), kind.ordinal(), timeoutMillis);
-  }
+public static long mapArray(long imported, long offset, Layouts.ArrayShape shape) { return mapArrayRaw(imported, offset, WordWriter.of(shape)); }
 
-  private static native long importSemaphoreRaw(
-      long gpu, long[] handle, int kind, long timeoutMillis);
+private static native long mapArrayRaw(long imported, long offset, long[] shape);
 
-  public static long useSemaphore(long stream, Layouts.SemaphoreStep step, long ticket) {
-    return useSemaphoreRaw(stream, WordWriter.of(step), ticket);
-  }
+/** Only a keyed mutex has a timeout. */
+public static long importSemaphore(long gpu, Layouts.SystemHandle handle, Codes.SemaphoreKind kind, long timeoutMillis) { return importSemaphoreRaw(gpu, WordWriter.of(handle), kind.ordinal(), timeoutMillis); }
 
-  private static native long useSemaphoreRaw(long stream, long[] step, long ticket);
+private static native long importSemaphoreRaw(long gpu, long[] handle, int kind, long timeoutMillis);
 
-  // simulator.rs
+public static long useSemaphore(long stream, Layouts.SemaphoreStep step, long ticket) { return useSemaphoreRaw(stream, WordWriter.of(step), ticket); }
 
-  /** Pauses one stream, or all for 0. Returns what {@code resume} takes. */
-  public static native long pause(long gpu, long stream);
+private static native long useSemaphoreRaw(long stream, long[] step, long ticket);
 
-  public static native void resume(long gpu, long pause);
+// simulator.rs
 
-  public static void failCall(long gpu, Codes.DriverCall call, long after) {
-    failCallRaw(gpu, call.ordinal(), after);
-  }
+/** Pauses one stream, or all for 0. Returns what {@code resume} takes. */
+public static native long pause(long gpu, long stream);
 
-  private static native void failCallRaw(long gpu, int call, long after);
+public static native void resume(long gpu, long pause);
 
-  public static native boolean isFailurePending(long gpu);
+public static void failCall(long gpu, Codes.DriverCall call, long after) { failCallRaw(gpu, call.ordinal(), after); }
 
-  public static native void faultWork(long gpu, long after);
+private static native void failCallRaw(long gpu, int call, long after);
 
-  /** Describes a write into closed memory that no call has thrown yet. Null on CUDA. */
-  public static native @Nullable String findWriteAfterClose(long gpu);
+public static native boolean isFailurePending(long gpu);
 
-  /**
-   * Holds the callback weakly, as it may reach the {@code Gpu}. The caller keeps it for later
-   * launches.
-   */
-  public static void setStandIn(long module, long kernel, StandInCallback callback) {
-    setStandInRaw(module, kernel, callback);
-  }
+public static native void faultWork(long gpu, long after);
 
-  private static native void setStandInRaw(long module, long kernel, Object callback);
+/** Describes a write into closed memory that no call has thrown yet. Null on CUDA. */
+public static native @Nullable String findWriteAfterClose(long gpu);
 
-  // streams.rs
+/** Holds the callback weakly, as it may reach the {@code Gpu}. The caller keeps it for later launches. */
+public static void setStandIn(long module, long kernel, StandInCallback callback) { setStandInRaw(module, kernel, callback); }
 
-  public static native long newStream(long gpu, @Nullable String label);
+private static native void setStandInRaw(long module, long kernel, Object callback);
 
-  public static native String streamLabel(long stream);
+// streams.rs
 
-  /** Returns 1 if the stream was open. */
-  public static native long closeStream(long stream, long ticket);
+public static native long newStream(long gpu, @Nullable String label);
 
-  /** Returns a wait. */
-  public static native long workSoFar(long stream);
+public static native String streamLabel(long stream);
 
-  // transfers.rs
+/** Returns 1 if the stream was open. */
+public static native long closeStream(long stream, long ticket);
 
-  /** Finds staging, and returns a transfer that the caller must end. */
-  public static long stage(long stream, Layouts.TransferRequest request) {
-    return stageRaw(stream, WordWriter.of(request));
-  }
+/** Returns a wait. */
+public static native long workSoFar(long stream);
 
-  private static native long stageRaw(long stream, long[] request);
+// transfers.rs
 
-  public static Layouts.Staging stagingOf(long transfer) {
-    long[] words = stagingOfRaw(transfer);
-    WordReader in = new WordReader(words);
-    return Layouts.Staging.read(in);
-  }
+/** Finds staging, and returns a transfer that the caller must end. */
+public static long stage(long stream, Layouts.TransferRequest request) { return stageRaw(stream, WordWriter.of(request)); }
 
-  private static native long[] stagingOfRaw(long transfer);
+private static native long stageRaw(long stream, long[] request);
 
-  /** Returns a wait for the stream to come to the transfer, or 0 if there is no need. */
-  public static native long beginTransfer(long transfer, long ticket);
+public static Layouts.Staging stagingOf(long transfer) { long[] words = stagingOfRaw(transfer); WordReader in = new WordReader(words); return Layouts.Staging.read(in); }
 
-  public static native void queuePiece(long transfer, long slot, long offset);
+private static native long[] stagingOfRaw(long transfer);
 
-  /** Returns a wait for the last copy through a slot. */
-  public static native long slotFree(long transfer, long slot);
+/** Returns a wait for the stream to come to the transfer, or 0 if there is no need. */
+public static native long beginTransfer(long transfer, long ticket);
 
-  public static native void endTransfer(long transfer);
+public static native void queuePiece(long transfer, long slot, long offset);
 
-  /**
-   * Returns null unless the buffer lies under one of unibuf's that work on {@code region} would
-   * revoke.
-   */
-  public static Layouts.@Nullable BufferStart revocableBytesAt(
-      long stream, Layouts.Region region, Buffer buffer) {
-    long[] words = revocableBytesAtRaw(stream, WordWriter.of(region), buffer);
-    WordReader in = new WordReader(words);
-    return in.readBoolean() ? Layouts.BufferStart.read(in) : null;
-  }
+/** Returns a wait for the last copy through a slot. */
+public static native long slotFree(long transfer, long slot);
 
-  private static native long[] revocableBytesAtRaw(long stream, long[] region, Buffer buffer);
-}
+public static native void endTransfer(long transfer);
+
+/** Returns null unless the buffer lies under one of unibuf's that work on {@code region} would revoke. */
+public static Layouts.@Nullable BufferStart revocableBytesAt(long stream, Layouts.Region region, Buffer buffer) { long[] words = revocableBytesAtRaw(stream, WordWriter.of(region), buffer); WordReader in = new WordReader(words); return in.readBoolean() ? Layouts.BufferStart.read(in) : null; }
+
+private static native long[] revocableBytesAtRaw(long stream, long[] region, Buffer buffer);
+        }

@@ -36,6 +36,11 @@ public final class NativeLibrary {
         Setting.NVRTC_PATH.text().orElse(null));
   }
 
+  /** Returns where in the jar this platform's file of that name is. */
+  static String resource(String name) {
+    return "/dev/unibuf/native/" + platform() + "/" + name;
+  }
+
   private static void bind() {
     NativeErrors.prepare();
     try {
@@ -50,8 +55,8 @@ public final class NativeLibrary {
 
   private static void unpackAndLoad() {
     String name = System.mapLibraryName("unibuf");
-    String parent = Setting.TMPDIR.text().orElse(System.getProperty("java.io.tmpdir"));
-    String resource = "/dev/unibuf/native/" + platform() + "/" + name;
+    String parent = Setting.temporaryFolder();
+    String resource = resource(name);
     try {
       if (NativeLibrary.class.getResource(resource) == null) {
         throw Failure.UNAVAILABLE.exception(

@@ -1,11 +1,14 @@
 package dev.unibuf.internal.platform;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -22,6 +25,8 @@ public enum Setting {
   OVERSUBSCRIPTION,
   TRACE,
   SIMULATOR_CARD,
+  SIMULATOR_COMPILER,
+  SIMULATOR_TIMEOUT,
   DRIVER_PATH,
   CUBLAS_PATH,
   NVRTC_PATH,
@@ -31,6 +36,14 @@ public enum Setting {
 
   /** Left to test harnesses. */
   private static final String TEST_PREFIX = "unibuf.test.";
+
+  private static final Pattern TIME =
+      Pattern.compile("(\\d{1,9}(?:\\.\\d+)?)\\s*(ms|s|m|min|h|)", Pattern.CASE_INSENSITIVE);
+
+  /** Returns the folder for unibuf's temporary files. */
+  public static String temporaryFolder() {
+    return TMPDIR.text().orElse(System.getProperty("java.io.tmpdir"));
+  }
 
   public String property() {
     return PREFIX + name().toLowerCase(Locale.ROOT).replace('_', '.');
@@ -86,6 +99,28 @@ public enum Setting {
           return bytes.isPresent() ? Optional.of(bytes.getAsLong()) : Optional.empty();
         },
         "a size such as 1048576, 512m, 2GiB or 1.5 GB");
+  }
+
+  /** Reads a time of at least a millisecond. A bare number is seconds. */
+  public Optional<Duration> time() {
+    return read(
+        text ->
+            Optional.of(TIME.matcher(text))
+                .filter(Matcher::matches)
+                .map(Setting::timeOf)
+                .filter(time -> !time.isZero()),
+        "a time above zero such as 500ms, 30s or 5min");
+  }
+
+  private static Duration timeOf(Matcher time) {
+    long unit =
+        switch (time.group(2).toLowerCase(Locale.ROOT)) {
+          case "ms" -> 1;
+          case "m", "min" -> 60_000;
+          case "h" -> 3_600_000;
+          default -> 1000;
+        };
+    return Duration.ofMillis(Math.round(Double.parseDouble(time.group(1)) * unit));
   }
 
   private <T> Optional<T> read(Function<String, Optional<T>> parse, String valid) {

@@ -1,14 +1,21 @@
 //! Those of NVRTC's options that change what the source means. The rest only tune the card's code.
 
+/// One such option, with its value.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Choice<'a> {
+    /// `-D`
     Define(&'a str),
+    /// `-U`
     Undefine(&'a str),
+    /// `-I`
     IncludeFolder(&'a str),
+    /// `--pre-include`
     Include(&'a str),
+    /// `--std`
     Standard(&'a str),
 }
 
+/// Picks them out, in any of their spellings.
 pub fn read(options: &[String]) -> Vec<Choice<'_>> {
     let mut options = options.iter().map(|option| option.trim());
     let mut choices = Vec::new();
