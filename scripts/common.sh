@@ -5,8 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 jdk_cache=${XDG_CACHE_HOME:-$HOME/.cache}/unibuf
 # shellcheck disable=SC2034 # The platforms of a release, for the scripts that source this.
 rust_targets=(x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu x86_64-pc-windows-gnu)
-# The linters for Python and shell, and the folder of the cache that .ci/run installs them in.
-linters=(ruff=0.16.9 mypy=2.3.0 shellcheck=0.11.0)
+# The linters for Python, shell and C++, and the folder of the cache that .ci/run installs them in.
+linters=(ruff=0.16.9 mypy=2.3.0 shellcheck=0.11.0 clang-format=22.1.6)
 linter_folder=linters$(printf -- '-%s' "${linters[@]#*=}")
 
 die() {
@@ -27,7 +27,7 @@ need() {
       java) tool=$(java_command) hint="install JDK 17, or 21 or later, and check JAVA_HOME" ;;
       mvn) hint="install Maven 3.8 or later" ;;
       cargo) hint="install Rust with rustup" ;;
-      ruff | mypy | shellcheck) hint="run .ci/run once, or install ${linters[*]}" ;;
+      ruff | mypy | shellcheck | clang-format) hint="run .ci/run once, or install ${linters[*]}" ;;
       *) hint="install it" ;;
     esac
     command -v "$tool" >/dev/null || die "$tool was not found: $hint."
@@ -39,6 +39,16 @@ run_linter() {
   local PATH=$jdk_cache/$linter_folder/bin:$PATH
   need "$1"
   "$@"
+}
+
+# format_c ARGUMENT...: runs clang-format on all C, C++ and CUDA C.
+format_c() {
+  local files=() file
+  while read -r file; do files+=("$file"); done < <(
+    find benchmarks examples rust tests -name target -prune -o -type f \
+      \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh' -o -path '*/include/*' \) -print
+  )
+  run_linter clang-format "$@" "${files[@]}"
 }
 
 maven() {

@@ -19,7 +19,7 @@
 #define REQUIRE(condition) require(condition, #condition, __LINE__)
 #define OK(call) require((call) == 0, #call, __LINE__)
 
-static void require(bool holds, const char *what, int line) {
+static void require(bool holds, const char* what, int line) {
   if (!holds) {
     fprintf(stderr, "line %d: %s failed (%s)\n", line, what, cudaGetErrorName(cudaGetLastError()));
     exit(1);
@@ -44,63 +44,63 @@ static void synchronize() { OK(cudaStreamSynchronize(stream)); }
 // The same values as Samples.java.
 static float sample(unsigned i) { return (i * 2654435761u >> 16) / 65536.0f - 0.5f; }
 
-static float *filled(float *x, int n) {
+static float* filled(float* x, int n) {
   for (int i = 0; i < n; i++) x[i] = sample(i);
   return x;
 }
 
-static float *pageable(int n) {
-  float *x = (float *)calloc(n, sizeof(float));
+static float* pageable(int n) {
+  float* x = (float*)calloc(n, sizeof(float));
   REQUIRE(x != nullptr);
   releases.push_back([=] { free(x); });
   return x;
 }
 
-static float *mapped(int n) {
-  float *x;
+static float* mapped(int n) {
+  float* x;
   OK(cudaHostAlloc(&x, n * sizeof(float), cudaHostAllocMapped | cudaHostAllocPortable));
   releases.push_back([=] { OK(cudaFreeHost(x)); });
   return x;
 }
 
-static float *managed(int n) {
+static float* managed(int n) {
   size_t available, total;
   OK(cudaMemGetInfo(&available, &total));
   REQUIRE(available > 4 * n * sizeof(float));
-  float *x;
+  float* x;
   OK(cudaMallocManaged(&x, n * sizeof(float)));
   releases.push_back([=] { OK(cudaFree(x)); });
   return x;
 }
 
-static float *device(int n) {
-  float *x;
+static float* device(int n) {
+  float* x;
   OK(cudaMalloc(&x, n * sizeof(float)));
   OK(cudaMemsetAsync(x, 0, n * sizeof(float), stream));
   releases.push_back([=] { OK(cudaFree(x)); });
   return x;
 }
 
-static void copy(float *target, const float *source, int n) {
+static void copy(float* target, const float* source, int n) {
   OK(cudaMemcpyAsync(target, source, n * sizeof(float), cudaMemcpyDefault, stream));
   synchronize();
 }
 
-static float *device_samples(int n) {
+static float* device_samples(int n) {
   std::vector<float> host(n);
-  float *x = device(n);
+  float* x = device(n);
   copy(x, filled(host.data(), n), n);
   return x;
 }
 
-static float element(const float *x, int i) {
+static float element(const float* x, int i) {
   float value;
   copy(&value, x + i, 1);
   return value;
 }
 
 // Checks elements from end to end, and wipes them so that the next round must write them again.
-static void check_samples(float *x, int n, float factor = 1) {
+static void check_samples(float* x, int n, float factor = 1) {
   for (int i = n - 1; i >= 0; i -= n / 16 + 1) REQUIRE(element(x, i) == factor * sample(i));
   OK(cudaMemsetAsync(x, 0, n * sizeof(float), stream));
   synchronize();
@@ -108,7 +108,7 @@ static void check_samples(float *x, int n, float factor = 1) {
 
 static Trial allocate(long bytes) {
   return {[=] {
-            void *x;
+            void* x;
             OK(cudaHostAlloc(&x, bytes, cudaHostAllocMapped | cudaHostAllocPortable));
             OK(cudaFreeHost(x));
           },
@@ -125,7 +125,7 @@ static Trial launch(bool waits) {
 }
 
 static Trial sdot(long) {
-  float *x = mapped(10);
+  float* x = mapped(10);
   return {[=] {
             for (int i = 0; i < 10; i++) x[i] = i;
             float dot = 0;
@@ -136,8 +136,8 @@ static Trial sdot(long) {
 }
 
 // The host fills x, `update` adds 1 to it on the GPU, and the host reads from each page.
-static Trial round_trip(float *x, int n, std::function<void()> update) {
-  float *last = pageable(1);
+static Trial round_trip(float* x, int n, std::function<void()> update) {
+  float* last = pageable(1);
   return {[=] {
             float value = *last = fmodf(*last + 2, 1024);
             for (int i = 0; i < n; i++) x[i] = value;
@@ -148,7 +148,7 @@ static Trial round_trip(float *x, int n, std::function<void()> update) {
           [=] { REQUIRE(std::count(x, x + n, *last + 1) == n); }};
 }
 
-static Trial in_place(float *x, int n) {
+static Trial in_place(float* x, int n) {
   return round_trip(x, n, [=] { increment<<<blocks(n), BLOCK, 0, stream>>>(x, n); });
 }
 
@@ -162,8 +162,8 @@ static Trial with_copies(long bytes) {
   });
 }
 
-static Trial copy_in(float *source, int n) {
-  float *target = device(n);
+static Trial copy_in(float* source, int n) {
+  float* target = device(n);
   filled(source, n);
   return {[=] { copy(target, source, n); }, [=] { check_samples(target, n); }};
 }
@@ -184,7 +184,7 @@ static Trial kernel_read(long bytes) {
   int n = bytes / 4;
   float *source = filled(mapped(n), n), *target = device(n);
   return {[=] {
-            gather<<<blocks(n / 4), BLOCK, 0, stream>>>((float4 *)source, (float4 *)target, n / 4);
+            gather<<<blocks(n / 4), BLOCK, 0, stream>>>((float4*)source, (float4*)target, n / 4);
             synchronize();
           },
           [=] { check_samples(target, n); }};
@@ -241,7 +241,7 @@ static const std::map<std::string, std::function<Trial(long)>> TRIALS = {
     {"replay", replay},
 };
 
-static double median_nanos(const Trial &trial, int millis) {
+static double median_nanos(const Trial& trial, int millis) {
   using clock = std::chrono::steady_clock;
   std::vector<double> times;
   auto end = clock::now() + std::chrono::milliseconds(millis);
@@ -270,7 +270,7 @@ static long resident_bytes() {
 static double driver_bytes(long count) {
   long before = resident_bytes();
   for (long i = 0; i < count; i++) {
-    void *x;
+    void* x;
     OK(cudaMalloc(&x, 256));
   }
   return double(resident_bytes() - before) / count;
@@ -293,7 +293,7 @@ int main() {
     } else if (name == "bookkeeping") {
       std::cout << "bytes=" << driver_bytes(size);
     } else {
-      Trial &trial = open[{name, size}];
+      Trial& trial = open[{name, size}];
       if (!trial.run) trial = TRIALS.at(name)(size);
       std::cout << "nanos=" << median_nanos(trial, millis);
     }

@@ -7,13 +7,13 @@
 #ifdef __UNIBUF_SIMULATOR__
 #define offsetof(type, member) __builtin_offsetof(type, member)
 #else
-#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
 #endif
 
 namespace std {
 using ::ptrdiff_t;
 using ::size_t;
 typedef decltype(nullptr) nullptr_t;
-}
+}  // namespace std
 
 #endif

@@ -2,16 +2,16 @@
 #ifndef __UNIBUF_STDINT_H
 #define __UNIBUF_STDINT_H
 
-#define __UNIBUF_WIDTH(bits, type)                                               \
-  typedef signed type int##bits##_t, int_least##bits##_t, int_fast##bits##_t;    \
+#define __UNIBUF_WIDTH(bits, type)                                                 \
+  typedef signed type int##bits##_t, int_least##bits##_t, int_fast##bits##_t;      \
   typedef unsigned type uint##bits##_t, uint_least##bits##_t, uint_fast##bits##_t; \
-  namespace std {                                                                \
-  using ::int##bits##_t;                                                         \
-  using ::int_least##bits##_t;                                                   \
-  using ::int_fast##bits##_t;                                                    \
-  using ::uint##bits##_t;                                                        \
-  using ::uint_least##bits##_t;                                                  \
-  using ::uint_fast##bits##_t;                                                   \
+  namespace std {                                                                  \
+  using ::int##bits##_t;                                                           \
+  using ::int_least##bits##_t;                                                     \
+  using ::int_fast##bits##_t;                                                      \
+  using ::uint##bits##_t;                                                          \
+  using ::uint_least##bits##_t;                                                    \
+  using ::uint_fast##bits##_t;                                                     \
   }
 __UNIBUF_WIDTH(8, char)
 __UNIBUF_WIDTH(16, short)
@@ -27,7 +27,7 @@ using ::intptr_t;
 using ::size_t;
 using ::uintmax_t;
 using ::uintptr_t;
-}
+}  // namespace std
 
 #ifndef INT8_MAX
 #define INT8_MAX 127

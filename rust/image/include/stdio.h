@@ -5,6 +5,6 @@
 namespace std {
 using ::printf;
 using ::size_t;
-}
+}  // namespace std
 
 #endif

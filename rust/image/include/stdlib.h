@@ -13,6 +13,6 @@ using ::labs;
 using ::llabs;
 using ::malloc;
 using ::size_t;
-}
+}  // namespace std
 
 #endif

@@ -6,6 +6,6 @@ namespace std {
 using ::memcpy;
 using ::memset;
 using ::size_t;
-}
+}  // namespace std
 
 #endif

@@ -19,8 +19,12 @@ namespace precision {
 struct tf32;
 }
 
-template <class T> struct __element { typedef T type; };
-template <> struct __element<precision::tf32> { typedef float type; };
+template <class T> struct __element {
+  typedef T type;
+};
+template <> struct __element<precision::tf32> {
+  typedef float type;
+};
 
 template <class Use, int M, int N, int K, class T, class Layout = void> struct fragment {
   typedef typename __element<T>::type element_type, storage_element_type;

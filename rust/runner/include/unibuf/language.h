@@ -58,9 +58,15 @@ template <class T> constexpr size_t __unibuf_boundary() { return alignof(T); }
 template <size_t bytes> constexpr size_t __unibuf_boundary() { return bytes ? bytes : 1; }
 #define alignas(...) __align__((__unibuf_boundary<__VA_ARGS__>()))
 
-template <class T> struct __unibuf_plain { typedef T type; };
-template <class T> struct __unibuf_plain<T&> { typedef T type; };
-template <class T> struct __unibuf_plain<T&&> { typedef T type; };
+template <class T> struct __unibuf_plain {
+  typedef T type;
+};
+template <class T> struct __unibuf_plain<T&> {
+  typedef T type;
+};
+template <class T> struct __unibuf_plain<T&&> {
+  typedef T type;
+};
 
 namespace std {
 template <class T> class initializer_list {

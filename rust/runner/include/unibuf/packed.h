@@ -49,14 +49,14 @@ __unibuf_pure unsigned __unibuf_each_part(int width, bool is_signed,
   return word;
 }
 
-#define __UNIBUF_PACKED_AS(name, sign, operation, packing, parameters, ...)               \
-  __unibuf_builtin unsigned __v##name##2 parameters {                                     \
-    return __unibuf_each_part(16, (sign)-1 < 0, __unibuf_##operation, __unibuf_##packing, \
-                              __VA_ARGS__);                                               \
-  }                                                                                       \
-  __unibuf_builtin unsigned __v##name##4 parameters {                                     \
-    return __unibuf_each_part(8, (sign)-1 < 0, __unibuf_##operation, __unibuf_##packing,  \
-                              __VA_ARGS__);                                               \
+#define __UNIBUF_PACKED_AS(name, sign, operation, packing, parameters, ...)                 \
+  __unibuf_builtin unsigned __v##name##2 parameters {                                       \
+    return __unibuf_each_part(16, (sign) - 1 < 0, __unibuf_##operation, __unibuf_##packing, \
+                              __VA_ARGS__);                                                 \
+  }                                                                                         \
+  __unibuf_builtin unsigned __v##name##4 parameters {                                       \
+    return __unibuf_each_part(8, (sign) - 1 < 0, __unibuf_##operation, __unibuf_##packing,  \
+                              __VA_ARGS__);                                                 \
   }
 #define __UNIBUF_PACKED(...) __UNIBUF_PACKED_AS(__VA_ARGS__, (unsigned a, unsigned b), a, b)
 #define __UNIBUF_PACKED_UNARY(name, ...) \

@@ -8,15 +8,9 @@
   __unibuf_builtin name make_##name(T x, T y, T z, T w) { return {x, y, z, w}; }
 
 #define __UNIBUF_VECTORS(name, T)                                              \
-  struct name##1 {                                                             \
-    T x;                                                                       \
-  };                                                                           \
-  struct __align__(2 * sizeof(T)) name##2 {                                    \
-    T x, y;                                                                    \
-  };                                                                           \
-  struct name##3 {                                                             \
-    T x, y, z;                                                                 \
-  };                                                                           \
+  struct name##1 { T x; };                                                     \
+  struct __align__(2 * sizeof(T)) name##2 { T x, y; };                         \
+  struct name##3 { T x, y, z; };                                               \
   __unibuf_builtin name##1 make_##name##1(T x) { return {x}; }                 \
   __unibuf_builtin name##2 make_##name##2(T x, T y) { return {x, y}; }         \
   __unibuf_builtin name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \

@@ -52,10 +52,11 @@ __unibuf_inline unsigned __unibuf_lane_xor(int flip, int width) {
   return lane ^ (flip & 31) * ((lane ^ (flip & 31)) <= (lane | (width - 1)));
 }
 
-#define __UNIBUF_SHUFFLE(name, Step, source)                                                       \
-  template <class T>                                                                               \
-  __unibuf_inline auto name(unsigned mask, T value, Step step, int width = 32)->decltype(+value) { \
-    return __unibuf_shuffle(mask, +value, source(step, width));                                    \
+#define __UNIBUF_SHUFFLE(name, Step, source)                                   \
+  template <class T>                                                           \
+  __unibuf_inline auto name(unsigned mask, T value, Step step, int width = 32) \
+      -> decltype(+value) {                                                    \
+    return __unibuf_shuffle(mask, +value, source(step, width));                \
   }
 __UNIBUF_SHUFFLE(__shfl_sync, int, __unibuf_lane_at)
 __UNIBUF_SHUFFLE(__shfl_up_sync, unsigned, __unibuf_lane_up)

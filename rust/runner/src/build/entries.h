@@ -1,7 +1,6 @@
 // Follows the user's source. The runner then adds, for each kernel, a function that calls it.
 
-template <unsigned... __unibuf_each>
-struct __unibuf_indices {};
+template <unsigned... __unibuf_each> struct __unibuf_indices {};
 
 template <unsigned __unibuf_count, unsigned... __unibuf_each>
 struct __unibuf_count_to

@@ -1,5 +1,5 @@
-// Linked to each module, and itself unchecked. It defines what the compiler's checks and our headers
-// call, and passes each call on to the runner with the address that it came from.
+// Linked to each module, and itself unchecked. It defines what the compiler's checks and our
+// headers call, and passes each call on to the runner with the address that it came from.
 
 using size = decltype(sizeof 0);
 using bits = unsigned long long;
@@ -63,7 +63,9 @@ void __tsan_func_entry() {}
 void __tsan_func_exit() {}
 void __sanitizer_cov_trace_pc() { IF_LOADED(step, CALLER); }
 
-void __ubsan_handle_type_mismatch_v1(void* about, void* at) { RUNNER.misaligned(about, at, CALLER); }
+void __ubsan_handle_type_mismatch_v1(void* about, void* at) {
+  RUNNER.misaligned(about, at, CALLER);
+}
 void __ubsan_handle_out_of_bounds(void* about, void* index) {
   RUNNER.out_of_bounds(about, reinterpret_cast<bits>(index), CALLER);
 }

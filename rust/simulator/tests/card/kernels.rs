@@ -37,7 +37,7 @@ fn cuda_c_tells_its_kernels_and_the_sizes_that_are_certain() {
     assert_eq!(sizes(&*module, "plain"), Some(vec![8, 4, 8, 8, 1]));
     assert_eq!(sizes(&*module, "empty"), Some(vec![]));
     assert_eq!((sizes(&*module, "opaque"), sizes(&*module, "defined")), (None, None));
-    let known = r#"it has "defined", "empty", "opaque", "plain""#;
+    let known = "It has: defined, empty, opaque, plain";
     assert_fails(module.kernel("line"), ErrorKind::Argument, &[known]);
 }
 
@@ -53,9 +53,9 @@ fn any_name_is_accepted_where_names_cannot_be_known() {
     ] {
         assert_eq!(sizes(&*compiled(&rig, source, &[]), "other"), None, "{source}");
     }
-    for image in [CUBIN, FATBIN] {
-        assert_eq!(sizes(&*rig.card.load_module(image).unwrap(), "other"), None);
-    }
+    assert_eq!(sizes(&*rig.card.load_module(FATBIN).unwrap(), "other"), None);
+    let cubin = rig.card.load_module(CUBIN).unwrap();
+    assert_fails(cubin.kernel("other"), ErrorKind::Argument, &["It has: nop"]);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn ptx_tells_its_kernels_unless_it_is_broken() {
     let module = card.load_module(PTX.as_bytes()).unwrap();
     assert_eq!(sizes(&*module, "k"), Some(vec![8, 4, 24]));
     assert_eq!(sizes(&*module, "bare"), Some(vec![]));
-    assert_fails(module.kernel("comment"), ErrorKind::Argument, &[r#""bare", "k""#]);
+    assert_fails(module.kernel("comment"), ErrorKind::Argument, &["bare, k"]);
     for (image, cause) in [
         ("", "empty"),
         ("é\0", "not PTX"),

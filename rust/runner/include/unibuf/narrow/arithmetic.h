@@ -74,7 +74,7 @@ __unibuf_builtin __UNIBUF_TWO __hcmadd(__UNIBUF_TWO a, __UNIBUF_TWO b, __UNIBUF_
 
 #define __UNIBUF_NARROW_OPERATOR(T, op, function)                     \
   __unibuf_builtin T operator op(T a, T b) { return function(a, b); } \
-  __unibuf_builtin T& operator op##=(T& a, T b) { return a = function(a, b); }
+  __unibuf_builtin T& operator op## = (T & a, T b) { return a = function(a, b); }
 #define __UNIBUF_NARROW_STEP(T, op, function, one)                       \
   __unibuf_builtin T& operator op(T& a) { return a = function(a, one); } \
   __unibuf_builtin T operator op(T& a, int) {                            \

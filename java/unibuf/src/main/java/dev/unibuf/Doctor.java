@@ -127,7 +127,8 @@ final class Doctor {
 
   private static String hostCompiler() {
     KernelRunner.install();
-    return Native.findHostCompiler(Setting.SIMULATOR_COMPILER.text().orElse(null)) + ", for kernels on the simulator";
+    return Native.findHostCompiler(Setting.SIMULATOR_COMPILER.text().orElse(null))
+        + ", for kernels on the simulator";
   }
 
   private static String cards() {

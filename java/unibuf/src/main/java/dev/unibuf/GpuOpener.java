@@ -67,7 +67,15 @@ final class GpuOpener {
     if (wanted == Backend.SIMULATOR || (wanted == Backend.AUTO && mayFallBack && isCudaAbsent())) {
       KernelRunner.install();
       return Gpu.own(
-          Native.openSimulator(card.layout(), index, budgets, Setting.SIMULATOR_COMPILER.text().orElse(null), Setting.temporaryFolder(), timeLimit.toMillis()), Backend.SIMULATOR, traces);
+          Native.openSimulator(
+              card.layout(),
+              index,
+              budgets,
+              Setting.SIMULATOR_COMPILER.text().orElse(null),
+              Setting.temporaryFolder(),
+              timeLimit.toMillis()),
+          Backend.SIMULATOR,
+          traces);
     }
     return Gpu.own(Native.openCuda(index, budgets), Backend.CUDA, traces);
   }

@@ -40,7 +40,9 @@ class ReachTest {
           entry(
               "Gpu\\.(byteSizeOf|kindOf)\\(.*",
               "a question to the driver, which the ledger has no part in"),
-          entry("Gpu\\.loadModule\\(Path\\)", "it reads the file, and calls the form that takes bytes"),
+          entry(
+              "Gpu\\.loadModule\\(Path\\)",
+              "it reads the file, and calls the form that takes bytes"),
           entry(
               "Gpu\\.allocateShareable\\(long, AllocationOptions\\)",
               "the form without options calls it"),
@@ -61,7 +63,9 @@ class ReachTest {
       Stream.concat(
               new ClassFileImporter().importPackagesOf(ModelRun.class).stream(),
               new ClassFileImporter()
-                  .importClasses(RaceTest.class, Storm.class, SharingStorm.class, VariableStorm.class).stream())
+                      .importClasses(
+                          RaceTest.class, Storm.class, SharingStorm.class, VariableStorm.class)
+                      .stream())
           .flatMap(driver -> driver.getCodeUnitAccessesFromSelf().stream())
           .toList();
 

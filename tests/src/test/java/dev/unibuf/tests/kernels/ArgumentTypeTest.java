@@ -68,7 +68,8 @@ class ArgumentTypeTest extends GpuSuite {
                     .put((float) call.getInt(3))
                     .put((float) call.getLong(4)));
     point =
-        SampleKernels.find(gpu, module, "point", call -> call.floats(0).put(call.isNull(1) ? 0 : 1));
+        SampleKernels.find(
+            gpu, module, "point", call -> call.floats(0).put(call.isNull(1) ? 0 : 1));
     loose = SampleKernels.find(gpu, module, "loose", call -> call.floats(0).put(1));
     out = mapped("out", 9, 9, 9, 9, 9);
   }
@@ -120,7 +121,9 @@ class ArgumentTypeTest extends GpuSuite {
   void aFloatsOwnBitsPassAsAnInteger() {
     float infinity = Float.POSITIVE_INFINITY;
     for (float value :
-        new float[] {1.5f, -0f, Float.MIN_NORMAL, -Float.MAX_VALUE, infinity, -infinity, Float.NaN}) {
+        new float[] {
+          1.5f, -0f, Float.MIN_NORMAL, -Float.MAX_VALUE, infinity, -infinity, Float.NaN
+        }) {
       float[] seen =
           run(numbers, out, Float.floatToIntBits(value), Double.doubleToLongBits(value), 1, 1L);
       assertThat(List.of(seen[0], seen[1])).containsOnly(value);

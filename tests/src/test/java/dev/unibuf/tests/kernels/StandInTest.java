@@ -14,6 +14,7 @@ import dev.unibuf.UnsupportedFeatureException;
 import dev.unibuf.Use;
 import dev.unibuf.tests.support.GpuSuite;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -39,12 +40,15 @@ class StandInTest extends GpuSuite {
   }
 
   @Test
-  void aKernelWithoutOneIsRefused() {
+  void aKernelWithNeitherOneNorSourceIsRefused() {
+    String ptx = ".version 8.0\n.target sm_90\n.entry work(.param .u64 x) { ret; }\n";
+    kernel = keep(gpu.loadModule(ptx.getBytes(StandardCharsets.US_ASCII))).kernel("work");
     ByteBuffer buffer = x.asByteBuffer();
     assertRefused(
         UnsupportedFeatureException.class,
         () -> stream.launch(kernel, ONE_THREAD, x),
         "\"work\"",
+        "PTX",
         "standIn");
     assertThat(buffer.getFloat(0)).isEqualTo(1);
   }

@@ -58,7 +58,8 @@ final class KernelMoves {
     Part out = named.get(named.size() - 1);
     int salt = world.random.nextInt(256);
     boolean mistyped = world.oneIn(24);
-    Object given = mistyped ? world.any(List.<Object>of((long) salt, (short) salt, salt + 1f)) : salt;
+    Object given =
+        mistyped ? world.any(List.<Object>of((long) salt, (short) salt, salt + 1f)) : salt;
     // Any kernel may write its module's variable, and ends with it.
     List<Part> parts = new ArrayList<>(named);
     parts.add(code.variable.whole());

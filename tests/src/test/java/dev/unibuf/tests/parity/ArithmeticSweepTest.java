@@ -55,10 +55,14 @@ class ArithmeticSweepTest extends KernelSuite {
 
   private void addRounded(Rounding mode) {
     String start = type == FLOAT ? "__f" : "__d";
-    sweep.exact(start + "add_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.sum(a, b, mode), mode));
-    sweep.exact(start + "sub_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.sum(a, -b, mode), mode));
-    sweep.exact(start + "mul_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.product(a, b), mode));
-    sweep.exact(start + "div_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.quotient(a, b), mode));
+    sweep.exact(
+        start + "add_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.sum(a, b, mode), mode));
+    sweep.exact(
+        start + "sub_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.sum(a, -b, mode), mode));
+    sweep.exact(
+        start + "mul_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.product(a, b), mode));
+    sweep.exact(
+        start + "div_" + mode + "(a, b)", (a, b, c) -> type.round(Exact.quotient(a, b), mode));
     sweep.exact(start + "rcp_" + mode + "(a)", (a, b, c) -> type.round(Exact.quotient(1, a), mode));
     sweep.exact(start + "sqrt_" + mode + "(a)", (a, b, c) -> type.round(Exact.root(a), mode));
     sweep.exact(
@@ -94,7 +98,8 @@ class ArithmeticSweepTest extends KernelSuite {
     sweep.exact("exponent", (a, b, c) -> hasExponent(a) ? exponent(a) + 1 : 0);
     sweep.exact(
         "ilogb" + f + "(a)",
-        (a, b, c) -> hasExponent(a) ? exponent(a) : a.isInfinite() ? Integer.MAX_VALUE : Integer.MIN_VALUE);
+        (a, b, c) ->
+            hasExponent(a) ? exponent(a) : a.isInfinite() ? Integer.MAX_VALUE : Integer.MIN_VALUE);
     sweep.exact("isnan(a)", (a, b, c) -> a.isNaN());
     sweep.exact("isinf(a)", (a, b, c) -> a.isInfinite());
     sweep.exact("isfinite(a)", (a, b, c) -> Double.isFinite(a));
@@ -148,7 +153,8 @@ class ArithmeticSweepTest extends KernelSuite {
 
   private void addNarrowArithmetic(String name, String operator, DoubleBinaryOperator exact) {
     addNarrowBinary("__h" + name + "%s", exact);
-    addNarrowBinary("__h" + name + "%s_sat", (a, b) -> saturated(type.round(exact.applyAsDouble(a, b))));
+    addNarrowBinary(
+        "__h" + name + "%s_sat", (a, b) -> saturated(type.round(exact.applyAsDouble(a, b))));
     Sweep.Expectation<Double> rounded = (a, b, c) -> type.round(exact.applyAsDouble(a, b));
     sweep.exact("changed = a, changed " + operator + "= b", rounded);
     sweep.exact("(ab " + operator + " bc).x", rounded);
@@ -171,12 +177,14 @@ class ArithmeticSweepTest extends KernelSuite {
   }
 
   /** Adds a function, and its form for pairs, whose name has a 2 in the place of {@code %s}. */
-  private void addNarrow(String name, String ones, String pairs, Sweep.Expectation<Double> expected) {
+  private void addNarrow(
+      String name, String ones, String pairs, Sweep.Expectation<Double> expected) {
     sweep.exact(name.formatted("") + ones, expected);
     sweep.exact(name.formatted("2") + pairs + ".y", expected);
   }
 
-  private void addNarrowComparison(String name, String operator, BiPredicate<Double, Double> holds) {
+  private void addNarrowComparison(
+      String name, String operator, BiPredicate<Double, Double> holds) {
     BiPredicate<Double, Double> unordered = (a, b) -> a.isNaN() || b.isNaN();
     BiPredicate<Double, Double> ordered = holds.and(unordered.negate());
     sweep.exact("a " + operator + " b", (a, b, c) -> holds.test(a, b));

@@ -44,7 +44,12 @@ class AtomicKernelsTest extends KernelSuite {
     for (int blocks : new int[] {7, 3}) {
       double[] values = random.doubles(blocks * 64L).toArray();
       double[] total = {0};
-      run("sumInOneLaunch", LaunchShape.of(blocks, 64), values, written(new double[blocks]), written(total));
+      run(
+          "sumInOneLaunch",
+          LaunchShape.of(blocks, 64),
+          values,
+          written(new double[blocks]),
+          written(total));
       assertThat(total[0]).isCloseTo(DoubleStream.of(values).sum(), within(1e-10));
     }
   }
@@ -54,7 +59,8 @@ class AtomicKernelsTest extends KernelSuite {
     int[] values = randomInts(3 * 40, -100, 100);
     int[] sums = new int[2];
     run("sumUnderLock", LaunchShape.of(3, 40), values, written(new int[1]), written(sums));
-    assertThat(sums).containsExactly(IntStream.of(values).sum(), IntStream.of(values).map(x -> x * x).sum());
+    assertThat(sums)
+        .containsExactly(IntStream.of(values).sum(), IntStream.of(values).map(x -> x * x).sum());
   }
 
   @Test

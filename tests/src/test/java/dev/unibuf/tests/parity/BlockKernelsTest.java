@@ -47,7 +47,8 @@ class BlockKernelsTest extends KernelSuite {
     run("findMaxima", shape, values, values.length, written(indices));
     for (int block = 0; block < indices.length; block++) {
       IntStream own = IntStream.range(128 * block, Math.min(128 * (block + 1), values.length));
-      assertThat(own.boxed().max(Comparator.comparingDouble(i -> values[i]))).contains(indices[block]);
+      assertThat(own.boxed().max(Comparator.comparingDouble(i -> values[i])))
+          .contains(indices[block]);
     }
   }
 

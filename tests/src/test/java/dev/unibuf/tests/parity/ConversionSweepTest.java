@@ -51,7 +51,8 @@ class ConversionSweepTest extends KernelSuite {
   void fromIntegers() {
     // Each precision's ties, and the numbers on both sides of them.
     List<Long> edges =
-        LongStream.of(0, 257, 2049, 65520, (1 << 24) + 1, 1L << 31, (1L << 53) + 1, 257L << 54, 1L << 63)
+        LongStream.of(
+                0, 257, 2049, 65520, (1 << 24) + 1, 1L << 31, (1L << 53) + 1, 257L << 54, 1L << 63)
             .flatMap(x -> LongStream.of(x - 1, x, x + 1, -x))
             .boxed()
             .toList();
@@ -69,7 +70,8 @@ class ConversionSweepTest extends KernelSuite {
           }
         }
       }
-      sweep.exact(to.type + "(a)", (a, b, c) -> to.round(Exact.of(BigInteger.valueOf(a)), Rounding.RN));
+      sweep.exact(
+          to.type + "(a)", (a, b, c) -> to.round(Exact.of(BigInteger.valueOf(a)), Rounding.RN));
     }
     for (Precision to : List.of(HALF, BFLOAT16)) {
       String fromBits = "__short_as_" + to.word + "(a)";
@@ -122,13 +124,26 @@ class ConversionSweepTest extends KernelSuite {
   private static List<Double> floatingEdges() {
     DoubleStream edges =
         DoubleStream.of(
-            0, 0.5, 1.5, 2.5, 32767.5, 65535.5, 0x1p31 - 0.5, 0x1p31, 0x1p32 - 0.5, 0x1p32, 0x1p63,
-            0x1p64, 1 / 0.0, Double.NaN);
+            0,
+            0.5,
+            1.5,
+            2.5,
+            32767.5,
+            65535.5,
+            0x1p31 - 0.5,
+            0x1p31,
+            0x1p32 - 0.5,
+            0x1p32,
+            0x1p63,
+            0x1p64,
+            1 / 0.0,
+            Double.NaN);
     for (Precision of : List.of(HALF, BFLOAT16, FLOAT)) {
       double half = of.epsilon() / 2;
       double overflow = of.most() / (2 - of.epsilon()) * (2 - half);
       DoubleStream ties =
-          DoubleStream.of(of.least() / 2, of.leastNormal() * (1 - half), 1 + half, 1 + 3 * half, overflow);
+          DoubleStream.of(
+              of.least() / 2, of.leastNormal() * (1 - half), 1 + half, 1 + 3 * half, overflow);
       edges = DoubleStream.concat(edges, ties);
     }
     return edges

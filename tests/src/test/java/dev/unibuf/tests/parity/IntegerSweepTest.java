@@ -15,13 +15,39 @@ import org.junit.jupiter.api.Test;
 class IntegerSweepTest extends KernelSuite {
   static final List<Integer> INTS =
       List.of(
-          0, 1, 2, 5, 16, 31, 32, 33, -1, -2, -32, 0x7f80_ff01, 0x807f_01ff, 0x8000_7fff, 0x80_0000,
-          0x100_0001, 0x7654_3210, Integer.MAX_VALUE, Integer.MIN_VALUE);
+          0,
+          1,
+          2,
+          5,
+          16,
+          31,
+          32,
+          33,
+          -1,
+          -2,
+          -32,
+          0x7f80_ff01,
+          0x807f_01ff,
+          0x8000_7fff,
+          0x80_0000,
+          0x100_0001,
+          0x7654_3210,
+          Integer.MAX_VALUE,
+          Integer.MIN_VALUE);
 
   private static final List<Long> LONGS =
       List.of(
-          0L, 1L, -1L, 63L, 1L << 31, 1L << 32, (1L << 32) - 1, -1L << 32, 0x0123_4567_89ab_cdefL,
-          Long.MAX_VALUE, Long.MIN_VALUE);
+          0L,
+          1L,
+          -1L,
+          63L,
+          1L << 31,
+          1L << 32,
+          (1L << 32) - 1,
+          -1L << 32,
+          0x0123_4567_89ab_cdefL,
+          Long.MAX_VALUE,
+          Long.MIN_VALUE);
 
   private final Sweep<Integer> ints = new Sweep<>("int", INTS, Random::nextInt);
 
@@ -74,7 +100,8 @@ class IntegerSweepTest extends KernelSuite {
     ints.exact("__funnelshift_r(c, a, b)", (a, b, c) -> (int) (joined(c, a) >> (b & 31)));
     ints.exact(
         "__funnelshift_lc(c, a, b)", (a, b, c) -> (int) (joined(c, a) << unsignedMin(b, 32) >> 32));
-    ints.exact("__funnelshift_rc(c, a, b)", (a, b, c) -> (int) (joined(c, a) >> unsignedMin(b, 32)));
+    ints.exact(
+        "__funnelshift_rc(c, a, b)", (a, b, c) -> (int) (joined(c, a) >> unsignedMin(b, 32)));
     ints.exact("__int_as_float(a)", (a, b, c) -> (double) Float.intBitsToFloat(a));
     ints.exact("__float_as_int(__uint_as_float(a))", (a, b, c) -> a);
     ints.exact("__hiloint2double(a, b)", (a, b, c) -> Double.longBitsToDouble(joined(b, a)));
@@ -134,7 +161,8 @@ class IntegerSweepTest extends KernelSuite {
     ints.atomic("atomicMin(ucell, ub)", (a, b, c) -> unsignedMin(a, b));
     ints.atomic("atomicMax(ucell, ub)", (a, b, c) -> unsignedMax(a, b));
     ints.atomic("atomicInc(ucell, ub)", (a, b, c) -> compareUnsigned(a, b) >= 0 ? 0 : a + 1);
-    ints.atomic("atomicDec(ucell, ub)", (a, b, c) -> a == 0 || compareUnsigned(a, b) > 0 ? b : a - 1);
+    ints.atomic(
+        "atomicDec(ucell, ub)", (a, b, c) -> a == 0 || compareUnsigned(a, b) > 0 ? b : a - 1);
     ints.atomic("atomicCAS(cell, b, c)", (a, b, c) -> a.equals(b) ? c : a);
     ints.exact(
         "*cell = a, atomicCAS((unsigned short*) cell, (unsigned short) b, (unsigned short) c), *cell",
@@ -151,7 +179,8 @@ class IntegerSweepTest extends KernelSuite {
     longs.exact("__ffsll(a)", (a, b, c) -> a == 0 ? 0 : Long.numberOfTrailingZeros(a) + 1);
     longs.exact("__mul64hi(a, b)", (a, b, c) -> Math.multiplyHigh(a, b));
     longs.exact(
-        "__umul64hi(a, b)", (a, b, c) -> unsigned(a).multiply(unsigned(b)).shiftRight(64).longValue());
+        "__umul64hi(a, b)",
+        (a, b, c) -> unsigned(a).multiply(unsigned(b)).shiftRight(64).longValue());
     longs.exact("min(a, b)", (a, b, c) -> Math.min(a, b));
     longs.exact("llmax(a, b)", (a, b, c) -> Math.max(a, b));
     longs.exact("max(a, ub)", (a, b, c) -> unsigned(a).max(unsigned(b)).longValue());

@@ -45,7 +45,12 @@ class LanguageKernelsTest extends KernelSuite {
     assertClose(y, 1e-6, i -> 1.5 * x[i] + i % 3);
 
     long[] sums = {1, 2, 3, 4};
-    run("axpy<long long, 2>", LaunchShape.of(1, 2), 1L << 40, new long[] {1, 0, -1, 2}, written(sums));
+    run(
+        "axpy<long long, 2>",
+        LaunchShape.of(1, 2),
+        1L << 40,
+        new long[] {1, 0, -1, 2},
+        written(sums));
     assertThat(sums).containsExactly((1L << 40) + 1, 2, (-1L << 40) + 3, (2L << 40) + 4);
   }
 
@@ -56,7 +61,8 @@ class LanguageKernelsTest extends KernelSuite {
     int[] times = new int[20 * 40];
     run("escapeTimes", LaunchShape.of(20, 40), view, written(times));
     IntStream expected =
-        IntStream.range(0, times.length).map(i -> escapeTime(i % 40 * 300 - 8192, i / 40 * 300 - 4096));
+        IntStream.range(0, times.length)
+            .map(i -> escapeTime(i % 40 * 300 - 8192, i / 40 * 300 - 4096));
     assertThat(times).isEqualTo(expected.toArray());
   }
 
@@ -95,7 +101,9 @@ class LanguageKernelsTest extends KernelSuite {
     int[] sides = randomInts(50, 0, 100);
     int[] areas = new int[sides.length];
     run("shapes::measure", LaunchShape.of(1, 50), sides, written(areas));
-    IntStream expected = IntStream.of(sides).map(side -> side * (side % 2 == 0 ? side : 7) * (side % 4 < 2 ? 2 : -1));
+    IntStream expected =
+        IntStream.of(sides)
+            .map(side -> side * (side % 2 == 0 ? side : 7) * (side % 4 < 2 ? 2 : -1));
     assertThat(areas).isEqualTo(expected.toArray());
   }
 
@@ -103,11 +111,12 @@ class LanguageKernelsTest extends KernelSuite {
   void theVectorTypesSizesAndAlignments() {
     // Each is the size of an element, and how many there are.
     int[][] vectors = {
-      {1, 2}, {1, 3}, {1, 4}, {2, 2}, {2, 3}, {2, 4}, {4, 2}, {4, 3}, {4, 4}, {4, 2}, {4, 3}, {4, 4},
-      {8, 1}, {8, 2}, {8, 2}, {8, 3}
+      {1, 2}, {1, 3}, {1, 4}, {2, 2}, {2, 3}, {2, 4}, {4, 2}, {4, 3}, {4, 4}, {4, 2}, {4, 3},
+      {4, 4}, {8, 1}, {8, 2}, {8, 2}, {8, 3}
     };
     IntStream expected =
-        Arrays.stream(vectors).flatMapToInt(it -> IntStream.of(it[0] * it[1], it[1] == 3 ? it[0] : it[0] * it[1]));
+        Arrays.stream(vectors)
+            .flatMapToInt(it -> IntStream.of(it[0] * it[1], it[1] == 3 ? it[0] : it[0] * it[1]));
     int[] layouts = new int[2 * vectors.length];
     run("describeVectors", LaunchShape.of(1, 1), written(layouts));
     assertThat(layouts).isEqualTo(expected.toArray());

@@ -146,7 +146,8 @@ class MathsSweepTest extends KernelSuite {
   }
 
   /** Adds functions that are checked only between two bounds. */
-  private record Range(Sweep<Double> sweep, Tolerance tolerance, String suffix, double from, double to) {
+  private record Range(
+      Sweep<Double> sweep, Tolerance tolerance, String suffix, double from, double to) {
     void add(String name, DoubleUnaryOperator exact) {
       sweep.within(
           tolerance,

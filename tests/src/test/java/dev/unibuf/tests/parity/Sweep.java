@@ -10,9 +10,9 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * Expressions of CUDA C in the operands {@code a}, {@code b} and {@code c}, each with what Java says
- * that it comes to. One kernel works them out for each pair of some edge values, and for random
- * operands.
+ * Expressions of CUDA C in the operands {@code a}, {@code b} and {@code c}, each with what Java
+ * says that it comes to. One kernel works them out for each pair of some edge values, and for
+ * random operands.
  *
  * <p>An {@code Integer} is compared with a result's low 32 bits, so that it serves for an unsigned
  * one. Any NaN equals any other, and the two zeroes differ.
@@ -56,7 +56,8 @@ final class Sweep<T extends Number> {
   }
 
   /** Returns a sweep in which only {@code a} takes each edge value. */
-  static <T extends Number> Sweep<T> ofOneOperand(String type, List<T> edges, Function<Random, T> any) {
+  static <T extends Number> Sweep<T> ofOneOperand(
+      String type, List<T> edges, Function<Random, T> any) {
     return new Sweep<>(type, edges, edges.subList(0, 1), any);
   }
 
@@ -95,7 +96,9 @@ final class Sweep<T extends Number> {
     checks.add(new Check(expression, Tolerance.NONE, expected));
   }
 
-  /** Adds a call that finds {@code a} in {@code *cell}, must return it, and leaves another value. */
+  /**
+   * Adds a call that finds {@code a} in {@code *cell}, must return it, and leaves another value.
+   */
   void atomic(String call, Expectation<T> left) {
     exact("*cell = a, " + call, (a, b, c) -> a);
     exact("*cell", left);

@@ -39,7 +39,15 @@ class WarpKernelsTest extends KernelSuite {
     int[] entries = randomInts(starts[rows], -99, 100);
     int[] x = randomInts(40, -99, 100);
     int[] y = new int[rows];
-    run("multiplySparse", LaunchShape.covering(8L * rows, 64), rows, starts, columns, entries, x, written(y));
+    run(
+        "multiplySparse",
+        LaunchShape.covering(8L * rows, 64),
+        rows,
+        starts,
+        columns,
+        entries,
+        x,
+        written(y));
     for (int row = 0; row < rows; row++) {
       IntStream own = IntStream.range(starts[row], starts[row + 1]);
       assertThat(y[row]).isEqualTo(own.map(i -> entries[i] * x[columns[i]]).sum());
@@ -85,7 +93,9 @@ class WarpKernelsTest extends KernelSuite {
   void aListThatCoalescedGroupsAppendTo() {
     int[] values = randomInts(4 * 48, 0, 1000);
     int[] expected =
-        IntStream.of(values).flatMap(value -> IntStream.range(0, value & 3).map(i -> value)).toArray();
+        IntStream.of(values)
+            .flatMap(value -> IntStream.range(0, value & 3).map(i -> value))
+            .toArray();
     int[] length = {0};
     int[] list = new int[expected.length];
     run("repeat", LaunchShape.of(4, 48), values, written(length), written(list));
@@ -102,7 +112,8 @@ class WarpKernelsTest extends KernelSuite {
     }
     run("normalize", LaunchShape.of(1, 128), written(rows), 70);
     float[] means = floats(4, row -> sum(70, k -> in[70 * row + k]) / 70);
-    float[] variances = floats(4, row -> sum(70, k -> Math.pow(in[70 * row + k] - means[row], 2)) / 70);
+    float[] variances =
+        floats(4, row -> sum(70, k -> Math.pow(in[70 * row + k] - means[row], 2)) / 70);
     assertClose(
         floats(rows.length, i -> BFLOAT16.decode(rows[i])),
         1e-2,

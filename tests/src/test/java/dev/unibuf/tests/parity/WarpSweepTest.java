@@ -34,7 +34,8 @@ class WarpSweepTest extends KernelSuite {
               IntStream.range(thread & -32, (thread | 31) + 1)
                   .filter(other -> grouping.joins(thread, other))
                   .toArray();
-          return expected.of(threads, (int) IntStream.of(threads).filter(it -> it < thread).count());
+          return expected.of(
+              threads, (int) IntStream.of(threads).filter(it -> it < thread).count());
         });
   }
 
@@ -56,7 +57,10 @@ class WarpSweepTest extends KernelSuite {
   }
 
   private static int ranksWhere(int[] threads, IntPredicate holds) {
-    return IntStream.range(0, threads.length).filter(i -> holds.test(threads[i])).map(i -> 1 << i).sum();
+    return IntStream.range(0, threads.length)
+        .filter(i -> holds.test(threads[i]))
+        .map(i -> 1 << i)
+        .sum();
   }
 
   private boolean isPositive(int thread) {
@@ -74,13 +78,16 @@ class WarpSweepTest extends KernelSuite {
     }
     sweep.byThread("__shfl_xor_sync(~0u, a * 0x10001LL, 5)", i -> sweep.a(i ^ 5) * 0x10001L);
     sweep.byThread("__shfl_xor_sync(~0u, a / 3.0, 9)", i -> sweep.a(i ^ 9) / 3.0);
-    sweep.byThread("__shfl_sync(~0u, (float) a, 7)", i -> (double) sweep.a((i & -32) + 7).floatValue());
-    sweep.byThread("__shfl_xor_sync(~0u, (signed char) a, 1)", i -> (int) sweep.a(i ^ 1).byteValue());
+    sweep.byThread(
+        "__shfl_sync(~0u, (float) a, 7)", i -> (double) sweep.a((i & -32) + 7).floatValue());
+    sweep.byThread(
+        "__shfl_xor_sync(~0u, (signed char) a, 1)", i -> (int) sweep.a(i ^ 1).byteValue());
     addCollectives("~0u", tilesOf(32));
     // Two groups of lanes make each call at once, each with its own mask.
     sweep.declare("unsigned some = " + SOME_LANES + ";");
     sweep.declare("unsigned lanes = some >> threadIdx.x % 32 & 1 ? some : ~some;");
-    addCollectives("lanes", (thread, other) -> (SOME_LANES >> thread & 1) == (SOME_LANES >> other & 1));
+    addCollectives(
+        "lanes", (thread, other) -> (SOME_LANES >> thread & 1) == (SOME_LANES >> other & 1));
     check(sweep);
   }
 
@@ -89,8 +96,14 @@ class WarpSweepTest extends KernelSuite {
     String operands = "_sync(~0u, a, b, " + width + ")";
     Grouping tiles = tilesOf(width);
     add(tiles, "__shfl" + operands, (all, own) -> from(all, sweep.b(all[own]) & (width - 1), own));
-    add(tiles, "__shfl_up" + operands, (all, own) -> from(all, own - (sweep.b(all[own]) & 31), own));
-    add(tiles, "__shfl_down" + operands, (all, own) -> from(all, own + (sweep.b(all[own]) & 31), own));
+    add(
+        tiles,
+        "__shfl_up" + operands,
+        (all, own) -> from(all, own - (sweep.b(all[own]) & 31), own));
+    add(
+        tiles,
+        "__shfl_down" + operands,
+        (all, own) -> from(all, own + (sweep.b(all[own]) & 31), own));
     // This one may read an earlier tile, but not a later one.
     sweep.byThread(
         "__shfl_xor" + operands,
@@ -104,13 +117,22 @@ class WarpSweepTest extends KernelSuite {
     String sync = "_sync(" + mask + ", ";
     add(lanes, "__shfl" + sync + "a, __ffs(" + mask + ") - 1)", (all, own) -> sweep.a(all[0]));
     add(lanes, "__ballot" + sync + "a > 0)", (all, own) -> lanesWhere(all, this::isPositive));
-    add(lanes, "__any" + sync + "a > 0)", (all, own) -> IntStream.of(all).anyMatch(this::isPositive));
-    add(lanes, "__all" + sync + "a > 0)", (all, own) -> IntStream.of(all).allMatch(this::isPositive));
+    add(
+        lanes,
+        "__any" + sync + "a > 0)",
+        (all, own) -> IntStream.of(all).anyMatch(this::isPositive));
+    add(
+        lanes,
+        "__all" + sync + "a > 0)",
+        (all, own) -> IntStream.of(all).allMatch(this::isPositive));
     add(
         lanes,
         "__uni" + sync + "a > 0)",
         (all, own) -> IntStream.of(all).allMatch(it -> isPositive(it) == isPositive(all[own])));
-    add(lanes, "__match_any" + sync + "a & 3)", (all, own) -> lanesWhere(all, sameLowBits(all[own])));
+    add(
+        lanes,
+        "__match_any" + sync + "a & 3)",
+        (all, own) -> lanesWhere(all, sameLowBits(all[own])));
     add(
         lanes,
         "__match_all" + sync + "a > 0, cell)",
@@ -121,7 +143,10 @@ class WarpSweepTest extends KernelSuite {
     addReduction(lanes, "__reduce_add" + sync + "a)", Integer::sum);
     addReduction(lanes, "__reduce_min" + sync + "a)", Math::min);
     addReduction(lanes, "__reduce_max" + sync + "a)", Math::max);
-    addReduction(lanes, "__reduce_max" + sync + "(unsigned) a)", (a, b) -> Integer.compareUnsigned(a, b) > 0 ? a : b);
+    addReduction(
+        lanes,
+        "__reduce_max" + sync + "(unsigned) a)",
+        (a, b) -> Integer.compareUnsigned(a, b) > 0 ? a : b);
     addReduction(lanes, "__reduce_and" + sync + "a)", (a, b) -> a & b);
     addReduction(lanes, "__reduce_or" + sync + "a)", (a, b) -> a | b);
     addReduction(lanes, "__reduce_xor" + sync + "a)", (a, b) -> a ^ b);
@@ -169,7 +194,10 @@ class WarpSweepTest extends KernelSuite {
 
   private void addGroup(String group, Grouping lanes) {
     addRanks(group, lanes);
-    add(lanes, group + ".shfl(a, " + group + ".size() - 1)", (all, own) -> sweep.a(all[all.length - 1]));
+    add(
+        lanes,
+        group + ".shfl(a, " + group + ".size() - 1)",
+        (all, own) -> sweep.a(all[all.length - 1]));
     add(lanes, group + ".shfl_up(a, 2)", (all, own) -> from(all, own - 2, own));
     add(lanes, group + ".shfl_down(a, 3)", (all, own) -> from(all, own + 3, own));
     add(lanes, group + ".ballot(a > 0)", (all, own) -> ranksWhere(all, this::isPositive));
@@ -180,8 +208,15 @@ class WarpSweepTest extends KernelSuite {
         group + ".match_any(a > 0 ? 1 : 0)",
         (all, own) -> ranksWhere(all, it -> isPositive(it) == isPositive(all[own])));
     addReduction(lanes, "cg::reduce(" + group + ", a, cg::greater<int>())", Math::max);
-    addReduction(lanes, "cg::reduce(" + group + ", (unsigned) a, cg::plus<unsigned>())", Integer::sum);
-    add(lanes, "cg::inclusive_scan(" + group + ", (unsigned) a)", (all, own) -> fold(all, own + 1, Integer::sum));
-    add(lanes, "cg::exclusive_scan(" + group + ", (unsigned) a)", (all, own) -> fold(all, own, Integer::sum));
+    addReduction(
+        lanes, "cg::reduce(" + group + ", (unsigned) a, cg::plus<unsigned>())", Integer::sum);
+    add(
+        lanes,
+        "cg::inclusive_scan(" + group + ", (unsigned) a)",
+        (all, own) -> fold(all, own + 1, Integer::sum));
+    add(
+        lanes,
+        "cg::exclusive_scan(" + group + ", (unsigned) a)",
+        (all, own) -> fold(all, own, Integer::sum));
   }
 }

@@ -114,7 +114,8 @@ class LayersTest {
     String home = member.getOwner().getPackageName();
     return (member instanceof JavaField field
             && field.getModifiers().contains(JavaModifier.STATIC)
-            && (field.getRawType().isPrimitive() || field.getRawType().isEquivalentTo(String.class)))
+            && (field.getRawType().isPrimitive()
+                || field.getRawType().isEquivalentTo(String.class)))
         || member.getAccessesToSelf().stream()
             .anyMatch(use -> !use.getOriginOwner().getPackageName().equals(home));
   }

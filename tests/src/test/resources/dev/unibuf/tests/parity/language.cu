@@ -12,7 +12,9 @@ __global__ void checksum(const uint8_t* rows, int length, uint32_t* sums) {
   sums[threadIdx.x] = ~sum;
 }
 
-template <class T, int Width> struct alignas(sizeof(T) * Width) Pack { T parts[Width]; };
+template <class T, int Width> struct alignas(sizeof(T) * Width) Pack {
+  T parts[Width];
+};
 
 // Each thread moves one aligned pack.
 template <class T, int Width> __global__ void axpy(T a, const T* x, T* y) {
@@ -22,6 +24,9 @@ template <class T, int Width> __global__ void axpy(T a, const T* x, T* y) {
   for (int i = 0; i < Width; i++) sum.parts[i] += a * in.parts[i];
   out = sum;
 }
+
+template __global__ void axpy<float, 4>(float, const float*, float*);
+template __global__ void axpy<long long, 2>(long long, const long long*, long long*);
 
 struct View {
   int2 corner;

@@ -1,85 +1,205 @@
 // Generated from rust/jni by scripts/generate-bridge. Do not edit.
 package dev.unibuf.internal.bridge;
 
-        /** The numbers and the choices that cross. A choice crosses as its position here. */
-        public final class Codes {
-          /** The outcome of a call that another thread is in the way of for now. */
-public static final long BUSY = -1;
+/** The numbers and the choices that cross. A choice crosses as its position here. */
+public final class Codes {
+  /** The outcome of a call that another thread is in the way of for now. */
+  public static final long BUSY = -1;
 
-/** Any other outcome below zero is minus a handle that is shifted left by this. */
-public static final long OBSTACLE_SHIFT = 1;
+  /** Any other outcome below zero is minus a handle that is shifted left by this. */
+  public static final long OBSTACLE_SHIFT = 1;
 
-/** The bit beside that handle which tells a reservation from a wait. */
-public static final long IS_RESERVATION = 1;
+  /** The bit beside that handle which tells a reservation from a wait. */
+  public static final long IS_RESERVATION = 1;
 
-/** {@code openClaim} returns a claim's id shifted left by this. */
-public static final long CLAIM_SHIFT = 1;
+  /** {@code openClaim} returns a claim's id shifted left by this. */
+  public static final long CLAIM_SHIFT = 1;
 
-/** The bit beside that id which says that {@code settleClaim} is not needed. */
-public static final long CLAIM_IS_SETTLED = 1;
+  /** The bit beside that id which says that {@code settleClaim} is not needed. */
+  public static final long CLAIM_IS_SETTLED = 1;
 
-/** What {@code pollSocket} returns until the descriptor has passed. */
-public static final long STILL_PASSING = -1;
+  /** What {@code pollSocket} returns until the descriptor has passed. */
+  public static final long STILL_PASSING = -1;
 
-          private Codes() {}
+  private Codes() {}
 
-          /** What is done to some bytes. */
-public enum Access { READ, WRITE }
+  /** What is done to some bytes. */
+  public enum Access {
+    READ,
+    WRITE
+  }
 
-/** What an address lies in. */
-public enum AddressKind { MAPPED, MANAGED, DEVICE, UNKNOWN }
+  /** What an address lies in. */
+  public enum AddressKind {
+    MAPPED,
+    MANAGED,
+    DEVICE,
+    UNKNOWN
+  }
 
-/** What a texture reads outside its array. */
-public enum Addressing { CLAMP, BORDER, WRAP, MIRROR }
+  /** What a texture reads outside its array. */
+  public enum Addressing {
+    CLAMP,
+    BORDER,
+    WRAP,
+    MIRROR
+  }
 
-/** How managed memory will be used. */
-public enum Advice { READ_MOSTLY, PREFER_DEVICE, PREFER_HOST, ACCESSED_BY_DEVICE, ACCESSED_BY_HOST, NONE }
+  /** How managed memory will be used. */
+  public enum Advice {
+    READ_MOSTLY,
+    PREFER_DEVICE,
+    PREFER_HOST,
+    ACCESSED_BY_DEVICE,
+    ACCESSED_BY_HOST,
+    NONE
+  }
 
-/** What a stand-in's argument is. */
-public enum ArgumentKind { READ_REGION, WRITTEN_REGION, VALUE, TABLE }
+  /** What a stand-in's argument is. */
+  public enum ArgumentKind {
+    READ_REGION,
+    WRITTEN_REGION,
+    VALUE,
+    TABLE
+  }
 
-/** The type of each channel of an array's elements. */
-public enum ChannelType { INT8, UINT8, INT16, UINT16, INT32, UINT32, HALF, FLOAT }
+  /** The type of each channel of an array's elements. */
+  public enum ChannelType {
+    INT8,
+    UINT8,
+    INT16,
+    UINT16,
+    INT32,
+    UINT32,
+    HALF,
+    FLOAT
+  }
 
-/** How the host holds some bytes. */
-public enum ClaimKind { BUFFER, READ_VIEW, WRITE_VIEW }
+  /** How the host holds some bytes. */
+  public enum ClaimKind {
+    BUFFER,
+    READ_VIEW,
+    WRITE_VIEW
+  }
 
-/** The calls into the simulated driver that can be made to fail. */
-public enum DriverCall { ANY, ALLOCATE, REGISTER, NEW_STREAM, NEW_EVENT, RECORD_EVENT, WAIT_FOR_EVENT, COPY, FILL, ATTACH, PREFETCH, ADVISE, BLAS, LAUNCH, COMPILE, LOAD_MODULE, BUILD_GRAPH, LAUNCH_GRAPH }
+  /** The calls into the simulated driver that can be made to fail. */
+  public enum DriverCall {
+    ANY,
+    ALLOCATE,
+    REGISTER,
+    NEW_STREAM,
+    NEW_EVENT,
+    RECORD_EVENT,
+    WAIT_FOR_EVENT,
+    COPY,
+    FILL,
+    ATTACH,
+    PREFETCH,
+    ADVISE,
+    BLAS,
+    LAUNCH,
+    COMPILE,
+    LOAD_MODULE,
+    BUILD_GRAPH,
+    LAUNCH_GRAPH
+  }
 
-/** The type of a matrix product's inputs. */
-public enum Element { FLOAT16, BFLOAT16, FLOAT, DOUBLE }
+  /** The type of a matrix product's inputs. */
+  public enum Element {
+    FLOAT16,
+    BFLOAT16,
+    FLOAT,
+    DOUBLE
+  }
 
-/** Which exception an error becomes. */
-public enum ErrorKind { ARGUMENT, BOUNDS, STATE, CONFLICT, ATTACH, OUT_OF_MEMORY, UNSUPPORTED, ABSENT, UNAVAILABLE, DEVICE_LOST, KERNEL, DRIVER }
+  /** Which exception an error becomes. */
+  public enum ErrorKind {
+    ARGUMENT,
+    BOUNDS,
+    STATE,
+    CONFLICT,
+    ATTACH,
+    OUT_OF_MEMORY,
+    UNSUPPORTED,
+    ABSENT,
+    UNAVAILABLE,
+    DEVICE_LOST,
+    KERNEL,
+    DRIVER
+  }
 
-/** How a texture reads between elements, or between levels. */
-public enum Filter { NEAREST, LINEAR }
+  /** How a texture reads between elements, or between levels. */
+  public enum Filter {
+    NEAREST,
+    LINEAR
+  }
 
-/** One of CUDA's libraries. */
-public enum Library { DRIVER, CUBLAS, NVRTC }
+  /** One of CUDA's libraries. */
+  public enum Library {
+    DRIVER,
+    CUBLAS,
+    NVRTC
+  }
 
-/** What the pools hand out. */
-public enum MemoryKind { MAPPED, WRITE_COMBINED, MANAGED, DEVICE }
+  /** What the pools hand out. */
+  public enum MemoryKind {
+    MAPPED,
+    WRITE_COMBINED,
+    MANAGED,
+    DEVICE
+  }
 
-/** What exported some memory. */
-public enum MemorySource { OPAQUE, D3D11_RESOURCE, D3D12_HEAP, D3D12_RESOURCE }
+  /** What exported some memory. */
+  public enum MemorySource {
+    OPAQUE,
+    D3D11_RESOURCE,
+    D3D12_HEAP,
+    D3D12_RESOURCE
+  }
 
-/** The type of a number that a launch is given. */
-public enum NumberType { BOOLEAN, BYTE, CHAR, SHORT, INT, LONG, FLOAT, DOUBLE }
+  /** The type of a number that a launch is given. */
+  public enum NumberType {
+    BOOLEAN,
+    BYTE,
+    CHAR,
+    SHORT,
+    INT,
+    LONG,
+    FLOAT,
+    DOUBLE
+  }
 
-/** How matrices lie in memory. */
-public enum Order { COLUMN_MAJOR, ROW_MAJOR }
+  /** How matrices lie in memory. */
+  public enum Order {
+    COLUMN_MAJOR,
+    ROW_MAJOR
+  }
 
-/** Where managed memory's pages can be. */
-public enum Place { HOST, DEVICE }
+  /** Where managed memory's pages can be. */
+  public enum Place {
+    HOST,
+    DEVICE
+  }
 
-/** The type that a routine computes in. */
-public enum Precision { SINGLE, DOUBLE }
+  /** The type that a routine computes in. */
+  public enum Precision {
+    SINGLE,
+    DOUBLE
+  }
 
-/** What was exported as a semaphore. */
-public enum SemaphoreKind { BINARY, TIMELINE, D3D11_FENCE, D3D12_FENCE, KEYED_MUTEX }
+  /** What was exported as a semaphore. */
+  public enum SemaphoreKind {
+    BINARY,
+    TIMELINE,
+    D3D11_FENCE,
+    D3D12_FENCE,
+    KEYED_MUTEX
+  }
 
-/** What managed memory is attached to. */
-public enum Visibility { HOST, GLOBAL, STREAM }
-        }
+  /** What managed memory is attached to. */
+  public enum Visibility {
+    HOST,
+    GLOBAL,
+    STREAM
+  }
+}

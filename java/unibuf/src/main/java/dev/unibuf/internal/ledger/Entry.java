@@ -73,7 +73,9 @@ public final class Entry {
     return !closed && gpu.isOpen();
   }
 
-  /** Refuses {@code call} if this is closed. The ledger would too, but no longer knows the label. */
+  /**
+   * Refuses {@code call} if this is closed. The ledger would too, but no longer knows the label.
+   */
   public void checkOpen(String call) {
     StandInThreads.checkNotInside();
     if (!isOpen()) {
