@@ -109,6 +109,12 @@ def tenfold(job: str, title: str, count: int) -> Row:
     )
 
 
+def simulated_kernel(name: str, title: str, threads: int, most_nanos: float) -> Row:
+    sides = {"unibuf": Side("unibuf/jobs", f"simulated-{name}", threads)}
+    targets = [Target("amount", None, most_nanos)]
+    return Row(f"simulated-{name}", title, sides, targets, simulated=True, threaded=True, warm_ups=1, most_rounds=5)
+
+
 ROWS = [
     Row(
         "loop",
@@ -244,4 +250,6 @@ ROWS = [
     tenfold("reading-work", "Simulator: queue and run {} overlapping reads", 10_000),
     tenfold("streams", "Simulator: {} streams each write the same bytes", 2_000),
     tenfold("replays", "Simulator: queue and run {} replays of 100 steps", 2_000),
+    simulated_kernel("saxpy", "Simulator: one thread of saxpy, with every check", 1 << 20, 500),
+    simulated_kernel("first-launch", "Simulator: compile saxpy, launch it and wait", 1024, 0.5e9),
 ]

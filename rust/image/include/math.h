@@ -47,23 +47,23 @@
 namespace std {
 __UNIBUF_BOTH(acos)
 __UNIBUF_BOTH(acosh)
-__UNIBUF_BOTH(asin) __UNIBUF_BOTH(asinh) __UNIBUF_BOTH(atan) __UNIBUF_BOTH(atan2) __UNIBUF_BOTH(
-    atanh) __UNIBUF_BOTH(cbrt) __UNIBUF_BOTH(ceil) __UNIBUF_BOTH(copysign) __UNIBUF_BOTH(cos)
-    __UNIBUF_BOTH(cosh) __UNIBUF_BOTH(erf) __UNIBUF_BOTH(erfc) __UNIBUF_BOTH(exp) __UNIBUF_BOTH(
-        exp2) __UNIBUF_BOTH(expm1) __UNIBUF_BOTH(fabs) __UNIBUF_BOTH(fdim) __UNIBUF_BOTH(floor)
-        __UNIBUF_BOTH(fma) __UNIBUF_BOTH(fmax) __UNIBUF_BOTH(fmin) __UNIBUF_BOTH(fmod)
-            __UNIBUF_BOTH(frexp) __UNIBUF_BOTH(hypot) __UNIBUF_BOTH(ilogb) __UNIBUF_BOTH(ldexp)
-                __UNIBUF_BOTH(lgamma) __UNIBUF_BOTH(llrint) __UNIBUF_BOTH(llround)
-                    __UNIBUF_BOTH(log) __UNIBUF_BOTH(log10) __UNIBUF_BOTH(log1p) __UNIBUF_BOTH(log2)
-                        __UNIBUF_BOTH(logb) __UNIBUF_BOTH(lrint) __UNIBUF_BOTH(lround)
-                            __UNIBUF_BOTH(modf) __UNIBUF_BOTH(nan) __UNIBUF_BOTH(nearbyint)
-                                __UNIBUF_BOTH(nextafter) __UNIBUF_BOTH(pow) __UNIBUF_BOTH(remainder)
-                                    __UNIBUF_BOTH(remquo) __UNIBUF_BOTH(rint) __UNIBUF_BOTH(round)
-                                        __UNIBUF_BOTH(scalbln) __UNIBUF_BOTH(scalbn)
-                                            __UNIBUF_BOTH(sin) __UNIBUF_BOTH(sinh)
-                                                __UNIBUF_BOTH(sqrt) __UNIBUF_BOTH(tan)
-                                                    __UNIBUF_BOTH(tanh) __UNIBUF_BOTH(tgamma)
-                                                        __UNIBUF_BOTH(trunc) using ::abs;
+__UNIBUF_BOTH(asin)
+__UNIBUF_BOTH(asinh) __UNIBUF_BOTH(atan) __UNIBUF_BOTH(atan2) __UNIBUF_BOTH(atanh) __UNIBUF_BOTH(
+    cbrt) __UNIBUF_BOTH(ceil) __UNIBUF_BOTH(copysign) __UNIBUF_BOTH(cos) __UNIBUF_BOTH(cosh)
+    __UNIBUF_BOTH(erf) __UNIBUF_BOTH(erfc) __UNIBUF_BOTH(exp) __UNIBUF_BOTH(exp2) __UNIBUF_BOTH(
+        expm1) __UNIBUF_BOTH(fabs) __UNIBUF_BOTH(fdim) __UNIBUF_BOTH(floor) __UNIBUF_BOTH(fma)
+        __UNIBUF_BOTH(fmax) __UNIBUF_BOTH(fmin) __UNIBUF_BOTH(fmod) __UNIBUF_BOTH(frexp)
+            __UNIBUF_BOTH(hypot) __UNIBUF_BOTH(ilogb) __UNIBUF_BOTH(ldexp) __UNIBUF_BOTH(lgamma)
+                __UNIBUF_BOTH(llrint) __UNIBUF_BOTH(llround) __UNIBUF_BOTH(log) __UNIBUF_BOTH(log10)
+                    __UNIBUF_BOTH(log1p) __UNIBUF_BOTH(log2) __UNIBUF_BOTH(logb)
+                        __UNIBUF_BOTH(lrint) __UNIBUF_BOTH(lround) __UNIBUF_BOTH(modf)
+                            __UNIBUF_BOTH(nan) __UNIBUF_BOTH(nearbyint) __UNIBUF_BOTH(nextafter)
+                                __UNIBUF_BOTH(pow) __UNIBUF_BOTH(remainder) __UNIBUF_BOTH(remquo)
+                                    __UNIBUF_BOTH(rint) __UNIBUF_BOTH(round) __UNIBUF_BOTH(scalbln)
+                                        __UNIBUF_BOTH(scalbn) __UNIBUF_BOTH(sin) __UNIBUF_BOTH(sinh)
+                                            __UNIBUF_BOTH(sqrt) __UNIBUF_BOTH(tan)
+                                                __UNIBUF_BOTH(tanh) __UNIBUF_BOTH(tgamma)
+                                                    __UNIBUF_BOTH(trunc) using ::abs;
 using ::isfinite;
 using ::isinf;
 using ::isnan;

@@ -138,7 +138,7 @@ fn work_refuses_to_overtake_a_waiting_view_and_revokes_a_waiting_buffer() {
 fn regions_outside_their_allocation_are_refused() {
     let rig = Rig::full();
     let x = rig.mapped();
-    for (offset, size) in [(0, 0), (0, 65), (64, 1), (u64::MAX, 1), (1, u64::MAX)] {
+    for (offset, size) in [(65, 0), (0, 65), (64, 1), (u64::MAX, 1), (1, u64::MAX)] {
         let region = Region { offset, size: Bytes(size), ..x };
         assert_refused(view(region, Read), Bounds, "not a region of \"x\"");
         assert_refused(fill(rig.a, region, 1), Bounds, "not a region of \"x\"");

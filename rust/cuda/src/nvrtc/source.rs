@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use unibuf_core::{Result, refuse};
-use unibuf_image::{Catalogue, signature, without_byte_order_mark};
+use unibuf_image::{BYTE_ORDER_MARK, Catalogue, signature, without_byte_order_mark};
 
 use super::program::Program;
 use super::{COMPILATION, INVALID_OPTION, NO_BUILTINS, Nvrtc, architecture, headers};
@@ -87,6 +87,11 @@ impl Source {
     pub(super) fn cubin_of(&self, Run { program, log, status }: &Run) -> Result<Vec<u8>> {
         let options = &self.options;
         match *status {
+            COMPILATION if log.contains(BYTE_ORDER_MARK) => refuse!(
+                Kernel,
+                "The CUDA source does not compile. NVRTC reads no header that begins with a byte \
+                 order mark: save it as UTF-8 without one.\n{log}"
+            ),
             COMPILATION => refuse!(Kernel, "The CUDA source does not compile:\n{log}"),
             INVALID_OPTION => refuse!(Argument, "NVRTC refuses the options {options:?}:\n{log}"),
             NO_BUILTINS => refuse!(

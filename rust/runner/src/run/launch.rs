@@ -21,8 +21,8 @@ use crate::lines::Line;
 /// How many steps, which are straight runs of code, a thread takes before the others get a turn.
 const TURN: u64 = 1 << 14;
 const STEPS_BETWEEN_LOOKS_AT_THE_CLOCK: u64 = 1 << 16;
-/// How many steps a thread may go past a limit, to come to a line of the user's own.
-const GRACE: u32 = 50;
+/// How many steps a thread goes past a limit, to show which of the user's lines it is going round.
+const GRACE: usize = 64;
 /// The size of a card's buffer for `printf`.
 const MOST_OUTPUT: usize = 8 << 20;
 
@@ -41,7 +41,7 @@ pub struct Run<'a> {
     pub steps: u64,
     turn_ends: u64,
     next_look: u64,
-    grace: u32,
+    steps_past_limit: Vec<u32>,
     /// An atomic works its new value out in steps, which must not end the turn.
     pub is_in_atomic: bool,
     /// The code of the last step.
@@ -81,7 +81,7 @@ impl<'a> Run<'a> {
             steps: 0,
             turn_ends: 0,
             next_look: STEPS_BETWEEN_LOOKS_AT_THE_CLOCK,
-            grace: GRACE,
+            steps_past_limit: Vec::new(),
             is_in_atomic: false,
             code: 0,
             output: Vec::new(),
@@ -152,10 +152,15 @@ impl<'a> Run<'a> {
     fn check_limits(&mut self, is_too_deep: bool) -> Outcome<bool> {
         let limit = self.launch.time_limit;
         if is_too_deep || self.began.elapsed() > limit {
-            if self.grace > 0 && self.library.line_at(self.code) == Line::Unknown {
-                self.grace -= 1;
+            self.steps_past_limit.push(self.code);
+            if self.steps_past_limit.len() < GRACE {
                 return Ok(false);
             }
+            // A step with no statement has the line before it. A loop's last one is its own.
+            self.steps_past_limit.sort_unstable();
+            let mut steps = self.steps_past_limit.iter().copied();
+            let is_users = |code: &u32| self.library.line_at(*code) != Line::Unknown;
+            self.code = steps.rfind(is_users).unwrap_or(self.code);
             let late = self.fault(self.code, format!("was still running after {limit:?}")).advising(
                 "Is a loop endless? Blocks run one at a time here, so none can wait for a later \
                  one. If the launch is only long, raise unibuf.simulator.timeout.",

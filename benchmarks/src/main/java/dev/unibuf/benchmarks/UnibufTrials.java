@@ -49,6 +49,8 @@ final class UnibufTrials {
       case "replay" -> replay(size);
       case "server" -> server();
       case "pipeline" -> new PipelineTrial();
+      case "simulated-saxpy" -> new SimulatedKernels(size).eachThread();
+      case "simulated-first-launch" -> new SimulatedKernels(size).firstLaunch();
       case "bookkeeping" -> Footprints.bookkeeping(size, false);
       case "bookkeeping-used" -> Footprints.bookkeeping(size, true);
       case "growth" -> Footprints.growth(size);

@@ -7,7 +7,6 @@ import dev.unibuf.GpuEvent;
 import dev.unibuf.GpuStream;
 import dev.unibuf.HostView;
 import dev.unibuf.Kernel;
-import dev.unibuf.KernelCall;
 import dev.unibuf.LaunchShape;
 import dev.unibuf.MappedMemory;
 import dev.unibuf.Use;
@@ -15,7 +14,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.IntBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
@@ -60,9 +58,6 @@ public final class Pipeline {
     this.chunks = chunks;
     stream = gpu.stream();
     digest = gpu.compile(SOURCE).kernel("digest");
-    if (gpu.backend() == Backend.SIMULATOR) {
-      gpu.simulator().standIn(digest, Pipeline::digestInJava);
-    }
     buffers = new MappedMemory[] {gpu.allocateMapped(CHUNK_BYTES), gpu.allocateMapped(CHUNK_BYTES)};
     total = gpu.allocateDevice(Integer.BYTES);
   }
@@ -124,21 +119,6 @@ public final class Pipeline {
 
   private void launch(MappedMemory buffer) {
     stream.launch(digest, LaunchShape.of(512, 256), Use.read(buffer), INTS, rounds, total);
-  }
-
-  private static void digestInJava(KernelCall call) {
-    IntBuffer chunk = call.ints(0);
-    int n = call.getInt(1);
-    int rounds = call.getInt(2);
-    int sum = call.ints(3).get(0);
-    for (int i = 0; i < n; i++) {
-      int x = chunk.get(i);
-      for (int round = 0; round < rounds; round++) {
-        x = 69069 * x + 1;
-      }
-      sum += x;
-    }
-    call.ints(3).put(0, sum);
   }
 
   /** A round is linear, so the sum of the file's numbers tells what the digest must be. */

@@ -7,10 +7,8 @@ import dev.unibuf.GpuModule;
 import dev.unibuf.GpuStream;
 import dev.unibuf.HostView;
 import dev.unibuf.Kernel;
-import dev.unibuf.KernelCall;
 import dev.unibuf.LaunchShape;
 import dev.unibuf.ManagedMemory;
-import java.nio.IntBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
@@ -42,9 +40,6 @@ public final class StreamPerThread {
   public static void run(Gpu gpu) {
     try (GpuModule module = gpu.compile(SOURCE)) {
       Kernel add = module.kernel("add");
-      if (gpu.backend() == Backend.SIMULATOR) {
-        gpu.simulator().standIn(add, StreamPerThread::addInJava);
-      }
       CompletableFuture.allOf(
               IntStream.rangeClosed(1, THREADS)
                   .mapToObj(id -> onNewThread(() -> work(gpu, add, id)))
@@ -73,15 +68,6 @@ public final class StreamPerThread {
           }
         }
       }
-    }
-  }
-
-  private static void addInJava(KernelCall call) {
-    IntBuffer values = call.ints(0);
-    int n = call.getInt(1);
-    int amount = call.getInt(2);
-    for (int i = 0; i < n; i++) {
-      values.put(i, values.get(i) + amount);
     }
   }
 

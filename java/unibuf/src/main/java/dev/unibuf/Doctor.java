@@ -22,8 +22,8 @@ final class Doctor {
   private Doctor() {}
 
   /**
-   * Exits with 0 if the dot product came out right, on a GPU or on the simulator, and also the
-   * kernel if that backend has its compiler.
+   * Exits with 0 if the dot product came out right, on a GPU or on the simulator, and on a GPU that
+   * has NVRTC also the kernel.
    */
   public static void main(String[] arguments) {
     Exceptions.install();
@@ -57,7 +57,10 @@ final class Doctor {
         Gpu.builder().backend(GpuOpener.configuredBackend().orElse(Backend.AUTO)).open()) {
       boolean right = check("sdot", () -> dotProduct(gpu));
       if (gpu.backend() != Backend.CUDA) {
-        return (!hasHostCompiler || check("kernel", () -> kernel(gpu))) && right;
+        if (hasHostCompiler) {
+          check("kernel", () -> kernel(gpu));
+        }
+        return right;
       }
       if (isNvrtcLeftOut()) {
         print("kernel", "not run: there is no NVRTC, which only Gpu.compile needs.");

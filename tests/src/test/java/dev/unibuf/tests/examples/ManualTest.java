@@ -10,6 +10,7 @@ import dev.unibuf.Gpu;
 import dev.unibuf.junit.GpuTest;
 import dev.unibuf.tests.support.ChildJvm;
 import dev.unibuf.tests.support.GpuSuite;
+import dev.unibuf.tests.support.HostCompilers;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -167,6 +168,8 @@ class ManualTest extends GpuSuite {
     for (Method test : tests) {
       try (Gpu own = builder().open()) {
         assumeTrue(!block.note.equals("on CUDA") || own.backend() == Backend.CUDA, "needs a GPU");
+        boolean canCompile = own.backend() == Backend.CUDA || HostCompilers.any();
+        assumeTrue(canCompile || !block.code.contains("__global__"), "needs g++ or clang++");
         test.setAccessible(true);
         test.invoke(constructor.newInstance(), own);
         assertThat(own.unclosed()).isEmpty();

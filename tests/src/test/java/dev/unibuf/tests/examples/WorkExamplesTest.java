@@ -27,11 +27,13 @@ class WorkExamplesTest extends GpuSuite {
 
   @Test
   void thePipelineDigestsAFile() throws Exception {
+    assumeKernelsRun();
     assertThat(run(Pipeline.class)).contains("The digest of 5 chunks is right.");
   }
 
   @Test
   void thePipelineComparesItselfWithStagesInTurn() throws Exception {
+    assumeKernelsRun();
     assertThat(run(Pipeline.class, "compare", "1")).containsPattern("in turn .* ratio \\d");
   }
 
@@ -42,6 +44,7 @@ class WorkExamplesTest extends GpuSuite {
 
   @Test
   void eachThreadTakesTurnsWithItsOwnStream() throws Exception {
+    assumeKernelsRun();
     assertThat(run(StreamPerThread.class)).contains("4 threads each took 20 turns");
   }
 

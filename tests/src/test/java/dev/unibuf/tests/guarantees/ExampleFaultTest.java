@@ -2,6 +2,7 @@ package dev.unibuf.tests.guarantees;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.unibuf.DeviceLostException;
 import dev.unibuf.Gpu;
@@ -14,6 +15,7 @@ import dev.unibuf.examples.DotProduct;
 import dev.unibuf.examples.Pipeline;
 import dev.unibuf.examples.StreamPerThread;
 import dev.unibuf.tests.support.GpuSuite;
+import dev.unibuf.tests.support.HostCompilers;
 import dev.unibuf.tests.support.LogRecords;
 import dev.unibuf.tests.support.Task;
 import java.io.OutputStream;
@@ -130,6 +132,7 @@ class ExampleFaultTest extends GpuSuite {
   @ParameterizedTest
   @EnumSource(names = {"PIPELINE", "THREADS", "SOLVER"})
   void theLongerExamplesFailAsCleanly(Example example) {
+    assumeTrue(example == Example.SOLVER || HostCompilers.any(), "this needs g++ or clang++");
     eachFailureIsNamedAndLeaksNothing(example);
     eachFaultIsNamedAndLeaksNothing(example);
   }

@@ -46,7 +46,7 @@ class ModuleTest extends GpuSuite {
   @TempDir Path folder;
 
   private void assumeGpu() {
-    assumeTrue(gpu.backend() == Backend.CUDA, "the simulator does not build or run GPU code");
+    assumeTrue(gpu.backend() == Backend.CUDA, "this needs NVRTC, or a card for its code");
   }
 
   private void assertStores(GpuModule module) {

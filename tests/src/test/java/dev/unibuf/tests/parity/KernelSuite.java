@@ -1,6 +1,5 @@
 package dev.unibuf.tests.parity;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -9,9 +8,7 @@ import dev.unibuf.LaunchShape;
 import dev.unibuf.Region;
 import dev.unibuf.Use;
 import dev.unibuf.tests.support.GpuSuite;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import dev.unibuf.tests.support.Resources;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.DoubleBuffer;
@@ -21,7 +18,6 @@ import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Random;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
@@ -54,11 +50,7 @@ abstract class KernelSuite extends GpuSuite {
   }
 
   static String resource(String name) {
-    try (InputStream file = Objects.requireNonNull(KernelSuite.class.getResourceAsStream(name))) {
-      return new String(file.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Resources.text(KernelSuite.class, name);
   }
 
   /** Compiles the source whose kernels {@link #run} then finds. */

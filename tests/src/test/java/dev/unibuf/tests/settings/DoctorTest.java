@@ -1,9 +1,11 @@
 package dev.unibuf.tests.settings;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.unibuf.tests.support.ChildJvm;
 import dev.unibuf.tests.support.FakeCuda;
+import dev.unibuf.tests.support.HostCompilers;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -45,7 +47,7 @@ class DoctorTest {
         .containsPattern("cuBLAS +for card 0: 12.0.0, .*\\s+for card 1: 13.0.0")
         .containsPattern("NVRTC +12.8, ")
         .containsPattern("kernel +compiled and ran. All is well.")
-        .doesNotContain("PROBLEM");
+        .doesNotContainPattern("(?m)^(?!C\\+\\+).*PROBLEM");
   }
 
   @Test
@@ -73,6 +75,20 @@ class DoctorTest {
     cuda.nvrtc(13, 0, "90");
 
     assertOnlyTheKernelFails("wrote 0 instead of 42");
+  }
+
+  @Test
+  void theSimulatorsCompilerIsNamedAndTried() throws Exception {
+    assumeTrue(HostCompilers.any(), "this needs Linux and g++ or clang++");
+    ChildJvm jvm = new ChildJvm().property("unibuf.backend", "simulator");
+    assertThat(jvm.java("-jar", ChildJvm.JAR).succeeded())
+        .containsPattern("C\\+\\+ +.*(g\\+\\+|clang).*, for kernels on the simulator")
+        .containsPattern("kernel +compiled and ran on the SIMULATOR");
+
+    jvm.property("unibuf.simulator.compiler", "").variable("PATH", "/nowhere");
+    assertThat(jvm.java("-jar", ChildJvm.JAR).succeeded())
+        .containsPattern("C\\+\\+ +PROBLEM: .*Install g\\+\\+ or clang\\+\\+")
+        .doesNotContain("compiled and ran");
   }
 
   @Test

@@ -85,6 +85,8 @@ class SettingsTest extends GpuSuite {
   @CsvSource({
     "backend, gpu, 'cuda, simulator, auto'",
     "simulator.card, small, 'full, limited'",
+    "simulator.timeout, soon, 30s",
+    "simulator.timeout, 0, above zero",
     "device, -1, whole number",
     "trace, yes, 'true, false'",
     "budget.pinned, lots, a size",
