@@ -97,7 +97,8 @@ impl LoadedImage {
         };
         let cuda = self.context.enter()?;
         match ask(&cuda, name.as_ptr()) {
-            status::NOT_FOUND => Ok(false),
+            // The second is the answer where a kernel is asked for as a variable.
+            status::NOT_FOUND | status::INVALID_VALUE => Ok(false),
             code => cuda.check(call, code).map(|()| true),
         }
     }

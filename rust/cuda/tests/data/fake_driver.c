@@ -448,21 +448,20 @@ int cuGraphLaunch(char* graph, char* stream) {
 REFUSED(cuMipmappedArrayCreate)
 REFUSED(cuMipmappedArrayDestroy)
 REFUSED(cuMipmappedArrayGetLevel)
-REFUSED(cuMipmappedArrayGetMemoryRequirements) REFUSED(cuMemcpy3DAsync_v2)
-    REFUSED(cuTexObjectCreate) REFUSED(cuTexObjectDestroy) REFUSED(cuSurfObjectCreate)
-        REFUSED(cuSurfObjectDestroy) REFUSED(cuMemGetAllocationGranularity) REFUSED(cuMemCreate)
-            REFUSED(cuMemRelease) REFUSED(cuMemAddressReserve) REFUSED(cuMemAddressFree)
-                REFUSED(cuMemMap) REFUSED(cuMemUnmap) REFUSED(cuMemSetAccess)
-                    REFUSED(cuMemExportToShareableHandle) REFUSED(cuImportExternalMemory)
-                        REFUSED(cuDestroyExternalMemory) REFUSED(cuExternalMemoryGetMappedBuffer)
-                            REFUSED(cuExternalMemoryGetMappedMipmappedArray)
-                                REFUSED(cuImportExternalSemaphore)
-                                    REFUSED(cuDestroyExternalSemaphore)
-                                        REFUSED(cuSignalExternalSemaphoresAsync)
-                                            REFUSED(cuWaitExternalSemaphoresAsync)
+REFUSED(cuMipmappedArrayGetMemoryRequirements)
+REFUSED(cuMemcpy3DAsync_v2) REFUSED(cuTexObjectCreate) REFUSED(cuTexObjectDestroy)
+    REFUSED(cuSurfObjectCreate) REFUSED(cuSurfObjectDestroy) REFUSED(cuMemGetAllocationGranularity)
+        REFUSED(cuMemCreate) REFUSED(cuMemRelease) REFUSED(cuMemAddressReserve)
+            REFUSED(cuMemAddressFree) REFUSED(cuMemMap) REFUSED(cuMemUnmap) REFUSED(cuMemSetAccess)
+                REFUSED(cuMemExportToShareableHandle) REFUSED(cuImportExternalMemory)
+                    REFUSED(cuDestroyExternalMemory) REFUSED(cuExternalMemoryGetMappedBuffer)
+                        REFUSED(cuExternalMemoryGetMappedMipmappedArray)
+                            REFUSED(cuImportExternalSemaphore) REFUSED(cuDestroyExternalSemaphore)
+                                REFUSED(cuSignalExternalSemaphoresAsync)
+                                    REFUSED(cuWaitExternalSemaphoresAsync)
 #if VERSION >= 12040
-                                                int cuMemAdvise_v2(char* at, size_t size,
-                                                                   int advice, Location place) {
+                                        int cuMemAdvise_v2(char* at, size_t size, int advice,
+                                                           Location place) {
   ENTER;
   NOTE("advice %d on %zu for location %d", advice, size, place.type);
   return 0;

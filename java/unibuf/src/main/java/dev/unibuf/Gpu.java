@@ -303,18 +303,20 @@ public final class Gpu implements AutoCloseable {
 
   /**
    * Compiles CUDA C for this card with NVRTC, which the first call loads, and waits for that. The
-   * simulator only reads the kernels' signatures: see {@link Simulator#standIn}.
+   * simulator builds the source when it is first needed, and has NVRTC judge it now if there is
+   * one.
    *
    * @param options NVRTC's, such as {@code -DTILE=16} or {@code --use_fast_math}
    * @throws KernelException with the compiler's log, if the source does not compile
-   * @throws GpuUnavailableException if NVRTC cannot be loaded
+   * @throws GpuUnavailableException if a card has no NVRTC that can be loaded
    */
   public GpuModule compile(String source, String... options) {
     return GpuModule.compile(state, backend, source, options);
   }
 
   /**
-   * Loads PTX, a CUBIN or a fatbin, and waits for the driver to compile what it must.
+   * Loads PTX, a CUBIN, a fatbin or a {@link GpuModule#image()}, and waits for the driver to
+   * compile what it must.
    *
    * @throws KernelException if the image is cut short, is damaged or is not for this card
    */

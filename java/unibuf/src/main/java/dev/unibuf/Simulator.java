@@ -11,7 +11,8 @@ import java.util.Objects;
 
 /**
  * The controls of a simulated card, for tests. The simulator is a real backend: each stream runs on
- * another thread, and BLAS gives true results. It does not run GPU code.
+ * another thread, BLAS gives true results, and a kernel runs its own CUDA C with every access
+ * checked.
  *
  * <pre>{@code
  * try (Simulator.Pause pause = gpu.simulator().pause()) {
@@ -92,9 +93,8 @@ public final class Simulator {
   }
 
   /**
-   * Has {@code standIn} run for launches of {@code kernel} from now on. Without one, a launch
-   * throws {@link UnsupportedFeatureException}. A launch or a replay that is already queued keeps
-   * the stand-in that it had.
+   * Has {@code standIn} run for launches of {@code kernel} from now on. Without one, a launch runs
+   * the kernel's own source. A launch or a replay that is already queued keeps what it had.
    */
   public void standIn(Kernel kernel, StandIn standIn) {
     StandInRunner runner = new StandInRunner(Objects.requireNonNull(standIn, "standIn"));

@@ -30,13 +30,13 @@ class VariableTest extends GpuSuite {
       """
       __constant__ float taps[3];
       __device__ float total = 10;
-      namespace filter { __device__ float history[16]; }
+      namespace filter { __device__ float history[128]; }
 
       extern "C" __global__ void sum(float *out) { *out = taps[0] + taps[1] + taps[2]; }
       extern "C" __global__ void bump(float amount) { total += amount; }
       extern "C" __global__ void store(float *to, float value) { *to = value; }
       extern "C" __global__ void ends(float *out) {
-        *out = filter::history[0] + filter::history[15];
+        *out = filter::history[0] + filter::history[127];
       }
       """;
 
@@ -107,7 +107,7 @@ class VariableTest extends GpuSuite {
     prepare();
     Kernel ends = module.kernel("ends");
     Region history = module.global("filter::history");
-    float[] ones = new float[16];
+    float[] ones = new float[128];
     Arrays.fill(ones, 1);
     Task<?> launch;
     try (Simulator.Pause pause = simulator.pause(second)) {

@@ -83,7 +83,8 @@ class MathsSweepTest extends KernelSuite {
     binary("pow" + suffix + "(a, b)", MathsSweepTest::power);
     binary("pow(a, 3)", (a, b) -> Math.pow(a, 3));
     binary("atan2" + suffix + "(a, b)", Math::atan2);
-    binary("hypot" + suffix + "(a, b / 2)", (a, b) -> Math.hypot(a, b / 2));
+    // Within a card's error, the largest finite number overflows.
+    binary("hypot" + suffix + "(a / 2, b / 2)", (a, b) -> Math.hypot(a / 2, b / 2));
     sweep.declare("Operand sine, cosine;");
     binary("sincos" + suffix + "(a, &sine, &cosine), sine", (a, b) -> Math.sin(a));
     binary("cosine", (a, b) -> Math.cos(a));
