@@ -25,4 +25,12 @@ template <class Group, class Function, class... Arguments>
 __unibuf_inline void invoke_one(const Group& group, Function&& function, Arguments&&... arguments) {
   if (group.thread_rank() == 0) function(std::forward<Arguments>(arguments)...);
 }
+template <class Function, class... Arguments>
+__unibuf_inline auto invoke_one_broadcast(const coalesced_group& group, Function&& function,
+                                          Arguments&&... arguments)
+    -> decltype(group.shfl(function(std::forward<Arguments>(arguments)...), 0)) {
+  decltype(group.shfl(function(std::forward<Arguments>(arguments)...), 0)) result{};
+  if (group.thread_rank() == 0) result = function(std::forward<Arguments>(arguments)...);
+  return group.shfl(result, 0);
+}
 }  // namespace cooperative_groups

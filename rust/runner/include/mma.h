@@ -19,16 +19,17 @@ namespace precision {
 struct tf32;
 }
 
-template <class T> struct __element {
-  typedef T type;
+template <class Value> struct __element {
+  typedef Value type;
 };
 template <> struct __element<precision::tf32> {
   typedef float type;
 };
 
-template <class Use, int M, int N, int K, class T, class Layout = void> struct fragment {
-  typedef typename __element<T>::type element_type, storage_element_type;
-  enum { num_elements = (M * N + 31) / 32, num_storage_elements = num_elements };
+template <class Use, int Rows, int Columns, int Depth, class Value, class Layout = void>
+struct fragment {
+  typedef typename __element<Value>::type element_type, storage_element_type;
+  enum { num_elements = (Rows * Columns + 31) / 32, num_storage_elements = num_elements };
   element_type x[num_elements];
 };
 

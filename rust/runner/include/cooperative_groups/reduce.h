@@ -5,8 +5,8 @@
 
 namespace cooperative_groups {
 
-template <class T, class Combine>
-__unibuf_inline auto reduce(const coalesced_group& group, T value, Combine combine)
+template <class Value, class Combine>
+__unibuf_inline auto reduce(const coalesced_group& group, Value value, Combine combine)
     -> decltype(combine(value, value)) {
   unsigned size = group.size();
   if (size & (size - 1)) return group.shfl(inclusive_scan(group, value, combine), size - 1);

@@ -5,9 +5,9 @@
 
 namespace cooperative_groups {
 
-#define __UNIBUF_COMBINER(name, combined)                             \
-  template <class T> struct name {                                    \
-    __unibuf_inline T operator()(T a, T b) const { return combined; } \
+#define __UNIBUF_COMBINER(name, combined)                                         \
+  template <class Value> struct name {                                            \
+    __unibuf_inline Value operator()(Value a, Value b) const { return combined; } \
   };
 __UNIBUF_COMBINER(plus, a + b)
 __UNIBUF_COMBINER(less, b < a ? b : a)
@@ -16,8 +16,8 @@ __UNIBUF_COMBINER(bit_and, (a & b))
 __UNIBUF_COMBINER(bit_or, a | b)
 __UNIBUF_COMBINER(bit_xor, a ^ b)
 
-template <class T, class Combine = plus<T>>
-__unibuf_inline auto inclusive_scan(const coalesced_group& group, T value,
+template <class Value, class Combine = plus<Value>>
+__unibuf_inline auto inclusive_scan(const coalesced_group& group, Value value,
                                     Combine combine = Combine())
     -> decltype(combine(value, value)) {
   decltype(combine(value, value)) sum = value;
@@ -28,8 +28,8 @@ __unibuf_inline auto inclusive_scan(const coalesced_group& group, T value,
   return sum;
 }
 
-template <class T, class Combine = plus<T>>
-__unibuf_inline auto exclusive_scan(const coalesced_group& group, T value,
+template <class Value, class Combine = plus<Value>>
+__unibuf_inline auto exclusive_scan(const coalesced_group& group, Value value,
                                     Combine combine = Combine())
     -> decltype(combine(value, value)) {
   auto earlier = group.shfl_up(inclusive_scan(group, value, combine), 1);

@@ -33,12 +33,12 @@ enum BlockReduceAlgorithm {
 };
 enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
 
-#define __UNIBUF_CUB_METHOD(name)                                             \
-  template <class... Arguments> __unibuf_inline T name(const Arguments&...) { \
-    return __UNIBUF_UNCOVERED(CUB), T();                                      \
+#define __UNIBUF_CUB_METHOD(name)                                                 \
+  template <class... Arguments> __unibuf_inline Value name(const Arguments&...) { \
+    return __UNIBUF_UNCOVERED(CUB), Value();                                      \
   }
 
-template <class T> struct __collective {
+template <class Value> struct __collective {
   struct TempStorage {};
 
   __collective() = default;
@@ -64,12 +64,13 @@ template <class T> struct __collective {
   __UNIBUF_CUB_METHOD(SortDescendingBlockedToStriped)
 };
 
-template <class T, int...> using BlockReduce = __collective<T>;
-template <class T, int...> using BlockScan = __collective<T>;
-template <class T, int...> using BlockLoad = __collective<T>;
-template <class T, int...> using BlockStore = __collective<T>;
-template <class T, int...> using WarpReduce = __collective<T>;
-template <class T, int...> using WarpScan = __collective<T>;
-template <class T, int, int, class = NullType, int...> using BlockRadixSort = __collective<T>;
+template <class Value, int...> using BlockReduce = __collective<Value>;
+template <class Value, int...> using BlockScan = __collective<Value>;
+template <class Value, int...> using BlockLoad = __collective<Value>;
+template <class Value, int...> using BlockStore = __collective<Value>;
+template <class Value, int...> using WarpReduce = __collective<Value>;
+template <class Value, int...> using WarpScan = __collective<Value>;
+template <class Value, int, int, class = NullType, int...>
+using BlockRadixSort = __collective<Value>;
 
 }  // namespace cub

@@ -106,3 +106,22 @@ __unibuf_inline void operator delete(void* block) noexcept { free(block); }
 __unibuf_inline void operator delete[](void* block) noexcept { free(block); }
 __unibuf_inline void operator delete(void* block, size_t) noexcept { free(block); }
 __unibuf_inline void operator delete[](void* block, size_t) noexcept { free(block); }
+
+// A type that is aligned beyond malloc's blocks is preceded by the address of its block.
+namespace std {
+enum class align_val_t : size_t {};
+}
+#define __UNIBUF_ALIGNED_NEW(new, delete)                                                      \
+  __unibuf_inline void* operator new(size_t size, std::align_val_t boundary) {                 \
+    size_t block = (size_t)malloc(size + (size_t)boundary);                                    \
+    void** at = (void**)((block + (size_t)boundary) & -(size_t)boundary);                      \
+    return block ? at[-1] = (void*)block, at : nullptr;                                        \
+  }                                                                                            \
+  __unibuf_inline void operator delete(void* at, std::align_val_t) noexcept {                  \
+    if (at) free(((void**)at)[-1]);                                                            \
+  }                                                                                            \
+  __unibuf_inline void operator delete(void* at, size_t, std::align_val_t boundary) noexcept { \
+    operator delete(at, boundary);                                                             \
+  }
+__UNIBUF_ALIGNED_NEW(new, delete)
+__UNIBUF_ALIGNED_NEW(new[], delete[])

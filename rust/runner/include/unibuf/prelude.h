@@ -18,5 +18,6 @@
 #include "rounding.h"
 #include "runtime_types.h"
 #include "textures.h"
+#include "uncovered.h"
 // Last, since it takes the keyword asm away.
 #include "inline_ptx.h"

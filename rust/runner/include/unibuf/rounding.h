@@ -119,3 +119,7 @@ __UNIBUF_TO_WHOLE(lround, long, round)
 __UNIBUF_TO_WHOLE(llround, long long, round)
 __unibuf_builtin int ilogb(double x) { return __unibuf_to_integer<int>(logb(x), __unibuf_rz); }
 __unibuf_builtin int ilogbf(float x) { return ilogb(x); }
+
+#define __UNIBUF_IEEE_FUSED(mode, T) \
+  __unibuf_builtin T __fmaf_ieee_##mode(T a, T b, T c) { return __fmaf_##mode(a, b, c); }
+__UNIBUF_EACH_ROUNDING(__UNIBUF_IEEE_FUSED, float)

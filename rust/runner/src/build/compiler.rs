@@ -67,7 +67,7 @@ impl Compiler {
         &self.version
     }
 
-    fn is_clang(&self) -> bool {
+    pub fn is_clang(&self) -> bool {
         self.version.contains("clang")
     }
 
@@ -79,8 +79,13 @@ impl Compiler {
     }
 
     pub fn dialect(&self) -> Vec<&'static str> {
-        let own = if self.is_clang() { "-ferror-limit=20" } else { "-fmax-errors=20" };
-        [DIALECT, &[own]].concat()
+        let own: &[&str] = if self.is_clang() {
+            &["-ferror-limit=20", "-Wno-undefined-internal"]
+        } else {
+            // Else an `extern __shared__` in an unnamed namespace calls an undefined initializer.
+            &["-fmax-errors=20", "-fno-extern-tls-init"]
+        };
+        [DIALECT, own].concat()
     }
 
     /// No sanitizer's runtime is linked: `glue.cpp` defines what these flags call.

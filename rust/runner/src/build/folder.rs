@@ -14,6 +14,14 @@ use crate::lines::OUR_FOLDER;
 
 const CUDA_HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
+/// NVIDIA's headers of which the prelude has all that a kernel uses.
+const IN_THE_PRELUDE: &str = "builtin_types.h common_functions.h cuda_runtime_api.h \
+    device_atomic_functions.h device_double_functions.h device_functions.h device_types.h \
+    driver_types.h host_defines.h math_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h \
+    sm_30_intrinsics.h sm_32_atomic_functions.h sm_32_intrinsics.h sm_35_atomic_functions.h \
+    sm_35_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h surface_indirect_functions.h \
+    surface_types.h texture_indirect_functions.h texture_types.h vector_functions.h vector_types.h";
+
 /// Holds the copies of the user's headers, each under its absolute path.
 const COPIES: &str = "copies";
 
@@ -43,8 +51,11 @@ impl Folder {
         for (name, text) in unibuf_image::C_HEADERS.iter().chain(CUDA_HEADERS) {
             new.write(Path::new(OUR_FOLDER).join(name), text)?;
         }
+        for name in IN_THE_PRELUDE.split(' ') {
+            new.write(Path::new(OUR_FOLDER).join(name), "")?;
+        }
         for (path, bytes) in &source.headers {
-            new.write(new.copy_of(Path::new(path)), bytes)?;
+            new.write_source(new.copy_of(Path::new(path)), bytes)?;
         }
         new.flags = new.flags_for(source);
         Ok(new)
@@ -102,6 +113,16 @@ impl Folder {
         let path = self.folder.path().join(name);
         path.parent().map(fs::create_dir_all).transpose()?;
         fs::write(path, bytes)
+    }
+
+    /// Hides `#pragma unroll` from clang++, which rejects one that NVRTC only warns of.
+    pub fn write_source(&self, name: impl AsRef<Path>, text: impl AsRef<[u8]>) -> io::Result<()> {
+        match std::str::from_utf8(text.as_ref()) {
+            Ok(text) if self.compiler.is_clang() => {
+                self.write(name, text.replace("#pragma unroll", "#pragma UNROLL"))
+            }
+            _ => self.write(name, text),
+        }
     }
 
     pub fn read(&self, name: &str) -> io::Result<Vec<u8>> {

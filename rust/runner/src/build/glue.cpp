@@ -66,6 +66,8 @@ void __sanitizer_cov_trace_pc() { IF_LOADED(step, CALLER); }
 void __ubsan_handle_type_mismatch_v1(void* about, void* at) {
   RUNNER.misaligned(about, at, CALLER);
 }
+// A wrong promise of alignment is reported at the access that relies on it.
+void __ubsan_handle_alignment_assumption() {}
 void __ubsan_handle_out_of_bounds(void* about, void* index) {
   RUNNER.out_of_bounds(about, reinterpret_cast<bits>(index), CALLER);
 }
@@ -73,7 +75,8 @@ void __ubsan_handle_divrem_overflow(void*, void*, void*) {
   RUNNER.fail("divided an integer by zero", "", CALLER);
 }
 
-void* memmove(void* target, const void* source, size bytes) {
+// NVRTC has no memmove, so source may define its own.
+__attribute__((weak)) void* memmove(void* target, const void* source, size bytes) {
   IF_LOADED(access, source, bytes, read, CALLER);
   IF_LOADED(access, target, bytes, write, CALLER);
   auto to = static_cast<volatile char*>(target);

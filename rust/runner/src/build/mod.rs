@@ -30,7 +30,7 @@ const MOST_STATIC_SHARED_MEMORY: u64 = 48 << 10;
 const MOST_COMPILER_MEMORY: u64 = 4 << 30;
 
 /// How the names of NVIDIA's headers begin, for those that we have nothing in the place of.
-const NVIDIA_HEADERS: [&str; 9] = [
+const NVIDIA_HEADERS: [&str; 10] = [
     "cub/",
     "thrust/",
     "cuda/",
@@ -40,6 +40,7 @@ const NVIDIA_HEADERS: [&str; 9] = [
     "cutlass/",
     "cute/",
     "nv/",
+    "library_types.h",
 ];
 
 const INSTANCE: &str = "__unibuf_instance";
@@ -52,7 +53,7 @@ pub fn describe_compiler(tools: &Tools) -> Result<String, Refusal> {
 pub fn read_headers(tools: &Tools, source: &Source) -> Result<Vec<Header>, Refusal> {
     limit_memory()?;
     let folder = Folder::new(tools, source)?;
-    folder.write(SOURCE_FILE, &source.text)?;
+    folder.write_source(SOURCE_FILE, &source.text)?;
     folder.compile(SOURCE_FILE, &["-E", "-o", "expanded"])?.map_err(rejection)?;
     let expanded = folder.read("expanded")?;
     // Each change of file is marked: # 1 "/path/of/header.h" 1
@@ -133,7 +134,7 @@ fn build_glue(folder: &Folder) -> Result<(), Refusal> {
 
 /// Gives the kernels' symbols, and the compiler's warnings.
 fn find_kernels(folder: &Folder, text: &str) -> Result<(Vec<String>, String), Refusal> {
-    folder.write(SOURCE_FILE, text)?;
+    folder.write_source(SOURCE_FILE, text)?;
     let warnings = folder.compile(SOURCE_FILE, &["-c", "-o", "plain.o"])?.map_err(rejection)?;
     Ok((Symbols::read(&folder.read("plain.o")?)?.kernels(), warnings))
 }
@@ -163,7 +164,7 @@ fn add_entries(folder: &Folder, text: &str, kernels: &[String]) -> Result<(), Re
                 signature::marker_of(address),
             );
         }
-        folder.write(SOURCE_FILE, whole)?;
+        folder.write_source(SOURCE_FILE, whole)?;
         let Err(log) = folder.compile(SOURCE_FILE, &flags)? else { return Ok(()) };
         let before = entries.len();
         entries.retain(|(index, _)| !log.contains(&file_of(*index)));

@@ -23,6 +23,12 @@ class thread_block : public thread_group {
   __unibuf_inline thread_block() : thread_group(0, thread_rank(), size()) {}
 
   static __unibuf_inline void sync() { __syncthreads(); }
+
+  // The whole barrier is at the wait, so a race with what comes between the two goes unseen.
+  struct arrival_token {};
+  static __unibuf_inline arrival_token barrier_arrive() { return {}; }
+  static __unibuf_inline void barrier_wait(arrival_token&& = {}) { sync(); }
+
   static __unibuf_inline unsigned thread_rank() { return __unibuf_rank(); }
   static __unibuf_inline unsigned num_threads() { return blockDim.x * blockDim.y * blockDim.z; }
   static __unibuf_inline unsigned size() { return num_threads(); }

@@ -46,20 +46,20 @@ class coalesced_group : public thread_group {
   __unibuf_inline unsigned meta_group_rank() const { return __meta_rank; }
   __unibuf_inline unsigned meta_group_size() const { return __meta_size; }
 
-  template <class T> __unibuf_inline T shfl(T value, unsigned rank) const {
+  template <class Value> __unibuf_inline Value shfl(Value value, unsigned rank) const {
     union Words {
-      T value;
-      unsigned long long words[(sizeof(T) + 7) / 8];
-      __unibuf_inline Words(const T& value) : value(value) {}
+      Value value;
+      unsigned long long words[(sizeof(Value) + 7) / 8];
+      __unibuf_inline Words(const Value& value) : value(value) {}
     } own(value);
     unsigned source = __builtin_ctz(__unibuf_some_lanes(__lanes, rank % __size, 1));
     for (unsigned long long& word : own.words) word = __unibuf_shuffle(__lanes, word, source);
     return own.value;
   }
-  template <class T> __unibuf_inline T shfl_up(T value, unsigned delta) const {
+  template <class Value> __unibuf_inline Value shfl_up(Value value, unsigned delta) const {
     return shfl(value, delta <= __rank ? __rank - delta : __rank);
   }
-  template <class T> __unibuf_inline T shfl_down(T value, unsigned delta) const {
+  template <class Value> __unibuf_inline Value shfl_down(Value value, unsigned delta) const {
     return shfl(value, delta < __size - __rank ? __rank + delta : __rank);
   }
 
@@ -68,10 +68,10 @@ class coalesced_group : public thread_group {
   __unibuf_inline unsigned ballot(int predicate) const {
     return __unibuf_by_rank(__ballot_sync(__lanes, predicate), __lanes);
   }
-  template <class T> __unibuf_inline unsigned match_any(T value) const {
+  template <class Value> __unibuf_inline unsigned match_any(Value value) const {
     return __unibuf_by_rank(__match_any_sync(__lanes, value), __lanes);
   }
-  template <class T> __unibuf_inline unsigned match_all(T value, int& same) const {
+  template <class Value> __unibuf_inline unsigned match_all(Value value, int& same) const {
     return __unibuf_by_rank(__match_all_sync(__lanes, value, &same), __lanes);
   }
 };
@@ -87,7 +87,7 @@ template <unsigned Size> class thread_block_tile<Size, void> : public coalesced_
 
   static __unibuf_inline constexpr unsigned num_threads() { return Size; }
   static __unibuf_inline constexpr unsigned size() { return Size; }
-  template <class T> __unibuf_inline T shfl_xor(T value, unsigned flip) const {
+  template <class Value> __unibuf_inline Value shfl_xor(Value value, unsigned flip) const {
     return shfl(value, __rank ^ flip);
   }
 };

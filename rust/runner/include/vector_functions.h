@@ -1,1 +1,0 @@
-// What a kernel uses of this header is in the prelude.
