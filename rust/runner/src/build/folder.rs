@@ -140,9 +140,10 @@ impl Folder {
         let mut command = self.compiler.command();
         command.args(flags.into_iter().map(Into::into)).current_dir(path).env("TMPDIR", path);
         let output = output_of(&mut command)?;
-        let copies = path.join(COPIES);
-        let log = String::from_utf8_lossy(&output.stderr).replace(&*copies.to_string_lossy(), "");
-        let log = log.trim_end().to_owned();
+        let log = String::from_utf8_lossy(&output.stderr)
+            .trim_end()
+            .replace(&format!("{}/{COPIES}", path.display()), "")
+            .replace(&format!("{}/", path.display()), "");
         Ok(if output.status.success() { Ok(log) } else { Err(log) })
     }
 }

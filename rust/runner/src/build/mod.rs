@@ -88,7 +88,10 @@ pub fn build(tools: &Tools, source: &Source, instance: Option<&str>) -> Result<P
     let signatures: Vec<_> =
         (0..kernels.len()).map(|index| symbols.target_of(&signature_name(index))).collect();
     let markers: Vec<_> = signatures.iter().flatten().copied().collect();
-    link::link(&folder, ["checked.o", "glue.o"], &symbols, &markers)?.map_err(rejection)?;
+    link::link(&folder, ["checked.o", "glue.o"], &symbols, &markers)?.map_err(|log| {
+        // A linker names the object file at fault. If it names none, the machine lacks something.
+        if log.contains("checked.o") { Refusal::Rejected(log) } else { unfit(&folder, &log) }
+    })?;
     let library = folder.read(link::LIBRARY)?;
 
     let describe = |(symbol, signature): (String, Option<&str>)| {
@@ -206,7 +209,7 @@ fn rejection(log: String) -> Refusal {
 
 fn unfit(folder: &Folder, log: &str) -> Refusal {
     Refusal::Unavailable(format!(
-        "{} cannot add the checks, which take g++ 11, clang++ 12 or later. Name such a one in \
+        "{} cannot build a checked kernel. Name a whole install of g++ 12, clang++ 14 or later in \
          unibuf.simulator.compiler. It says: {log}",
         folder.compiler.version()
     ))

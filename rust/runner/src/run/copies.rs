@@ -79,8 +79,9 @@ impl<'a> Copies<'a> {
         let mut pointers = self.place_regions(library, regions)?.into_iter();
         let mut values = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
-            let mut next =
-                |count| pointers.by_ref().take(count).flat_map(usize::to_ne_bytes).collect();
+            let mut next = |count| {
+                pointers.by_ref().take(count).flat_map(usize::to_ne_bytes).collect::<Vec<_>>()
+            };
             values.push(match argument {
                 Argument::Region(_) => next(1),
                 Argument::Table(rows) => {
@@ -173,7 +174,7 @@ impl<'a> Copies<'a> {
     }
 
     /// Makes an area of bytes that may only be read.
-    fn keep(&mut self, bytes: &Vec<u8>, space: Space, name: String) -> io::Result<usize> {
+    fn keep(&mut self, bytes: &[u8], space: Space, name: String) -> io::Result<usize> {
         let unique = self.mappings.len() * page_size();
         let start = self.map_apart(unique..unique + bytes.len())?;
         let range = start..start + bytes.len();

@@ -195,7 +195,7 @@ extern "C" fn warp(
 extern "C" fn atomic_begin(at: usize, size: u32, kind: u32, caller: Caller) -> u64 {
     let size = size as usize;
     checked(caller, |run, code| {
-        if at % size != 0 {
+        if !at.is_multiple_of(size) {
             return Err(run.misaligned(at, "atomic", size, code).into());
         }
         if run.is_own_stack(at, size) {

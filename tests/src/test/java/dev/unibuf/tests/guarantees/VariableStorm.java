@@ -1,5 +1,6 @@
 package dev.unibuf.tests.guarantees;
 
+import static java.util.concurrent.locks.LockSupport.parkNanos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.unibuf.AccessConflictException;
@@ -45,7 +46,8 @@ final class VariableStorm implements AutoCloseable {
     try (GpuStream stream = gpu.newStream()) {
       switch (random.nextInt(16)) {
         case 0 -> current.getAndSet(gpu.loadModule(module.image())).close();
-        case 1 -> stream.lend(List.of(Use.read(module.global("stamps"))), loan -> Thread.yield());
+        case 1 ->
+            stream.lend(List.of(Use.read(module.global("stamps"))), loan -> parkNanos(50_000));
         case 2, 3, 4, 5, 6, 7 -> stamp(stream, module, random.nextInt());
         default -> reveal(stream, module, random.nextBoolean());
       }

@@ -1,6 +1,7 @@
 package dev.unibuf.tests.simulator;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.unibuf.Backend;
 import dev.unibuf.DeviceLostException;
@@ -8,6 +9,7 @@ import dev.unibuf.Gpu;
 import dev.unibuf.GpuGraph;
 import dev.unibuf.GpuModule;
 import dev.unibuf.Kernel;
+import dev.unibuf.KernelException;
 import dev.unibuf.LaunchShape;
 import dev.unibuf.MappedMemory;
 import dev.unibuf.Simulator;
@@ -169,6 +171,17 @@ class KernelProcessTest extends GpuSuite {
   void aCompilerThatLeavesOutTheChecksIsRefused() throws IOException {
     compileThrough("set -- \"$@\" -fno-sanitize=thread");
     assertRefused(UnsupportedFeatureException.class, () -> run(ADD), "does not check reads");
+  }
+
+  @Test
+  void aFailedLinkIsBlamedOnTheSourceOrOnTheMachine() throws IOException {
+    String undefined = "__device__ int absent(); __global__ void k(int* x) { *x = absent(); }";
+    assertThatThrownBy(() -> run(undefined))
+        .isInstanceOf(KernelException.class)
+        .hasMessageContaining("absent()")
+        .hasMessageNotContaining(System.getProperty("java.io.tmpdir"));
+    compileThrough("case $1 in -shared) set -- \"$@\" -lno-such-library; esac");
+    assertRefused(UnsupportedFeatureException.class, () -> run(ADD), "no-such-library", "standIn");
   }
 
   @Test
