@@ -73,3 +73,7 @@ __UNIBUF_ORDERED_ACCESS(store)
 __UNIBUF_ORDERED_ACCESS(exchange)
 __UNIBUF_ORDERED_ACCESS(compare_exchange)
 __UNIBUF_STUB(atomics_with_a_memory_order, void, __nv_atomic_thread_fence)
+
+__UNIBUF_DECLARE_UNCOVERED(conditional_graph_nodes);
+typedef unsigned long long cudaGraphConditionalHandle;
+__UNIBUF_STUB(conditional_graph_nodes, void, cudaGraphSetConditional)

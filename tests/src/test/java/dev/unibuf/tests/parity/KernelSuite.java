@@ -28,6 +28,9 @@ abstract class KernelSuite extends GpuSuite {
   /** An array that the kernel may write, and that then holds what it wrote. */
   record Written(Object array) {}
 
+  /** A struct that is given by value, and not copied to a region. */
+  record ByValue(Object bytes) {}
+
   /** An array's elements, and how many bytes each has. */
   private record Elements(Buffer buffer, long size) {
     static Elements of(Object array) {
@@ -62,6 +65,10 @@ abstract class KernelSuite extends GpuSuite {
     return new Written(array);
   }
 
+  static ByValue byValue(byte[] struct) {
+    return new ByValue(struct);
+  }
+
   /** Launches a kernel, with each array copied to a region of exactly its size, and waits. */
   final void run(String kernel, LaunchShape shape, Object... arguments) {
     List<Object> given = new ArrayList<>();
@@ -71,8 +78,8 @@ abstract class KernelSuite extends GpuSuite {
         Region region = upload(written.array);
         given.add(Use.readWrite(region));
         downloads.add(() -> stream.download(region, Elements.of(written.array).buffer));
-      } else if (argument instanceof ByteBuffer struct) {
-        given.add(struct.array());
+      } else if (argument instanceof ByValue struct) {
+        given.add(struct.bytes);
       } else {
         given.add(argument.getClass().isArray() ? Use.read(upload(argument)) : argument);
       }

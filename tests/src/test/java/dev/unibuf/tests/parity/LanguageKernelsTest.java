@@ -59,7 +59,7 @@ class LanguageKernelsTest extends KernelSuite {
     ByteBuffer view = ByteBuffer.allocate(24).order(ByteOrder.nativeOrder());
     view.putInt(0, -8192).putInt(4, -4096).putShort(8, (short) 300).putLong(16, 50);
     int[] times = new int[20 * 40];
-    run("escapeTimes", LaunchShape.of(20, 40), view, written(times));
+    run("escapeTimes", LaunchShape.of(20, 40), byValue(view.array()), written(times));
     IntStream expected =
         IntStream.range(0, times.length)
             .map(i -> escapeTime(i % 40 * 300 - 8192, i / 40 * 300 - 4096));

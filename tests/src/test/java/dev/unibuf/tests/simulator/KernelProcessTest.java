@@ -131,6 +131,7 @@ class KernelProcessTest extends GpuSuite {
           texture | __global__ void k(int* x) { *x = tex2D<int>(cudaTextureObject_t(*x), 0, 0); }
           wmma | #include <mma.h>~using namespace nvcuda::wmma; __global__ void k(int* x) { fragment<accumulator, 16, 16, 16, float> f; fill_fragment(f, 0); }
           CUB | #include <cub/cub.cuh>~__global__ void k(int* x) { using R = cub::WarpReduce<int>; __shared__ R::TempStorage room; *x = R(room).Sum(1); }
+          conditional graph nodes | __global__ void k(int* x) { cudaGraphSetConditional(cudaGraphConditionalHandle(*x), 1); }
           thrust/sort.h | #include <thrust/sort.h>~__global__ void k(int* x) {}
           """)
   void whatIsNotCoveredIsNamed(String feature, String lines) {
