@@ -94,7 +94,7 @@ class IntegerSweepTest extends KernelSuite {
         "__byte_perm(a, b, c)",
         (a, b, c) ->
             IntStream.range(0, 4)
-                .map(i -> ((int) (joined(a, b) >> 8 * (c >> 4 * i & 7)) & 255) << 8 * i)
+                .map(i -> ((int) (joined(a, b) >> (8 * ((c >> (4 * i)) & 7))) & 255) << (8 * i))
                 .sum());
     ints.exact("__funnelshift_l(c, a, b)", (a, b, c) -> (int) (joined(c, a) << (b & 31) >> 32));
     ints.exact("__funnelshift_r(c, a, b)", (a, b, c) -> (int) (joined(c, a) >> (b & 31)));
@@ -125,8 +125,8 @@ class IntegerSweepTest extends KernelSuite {
     ints.exact("abs(a)", (a, b, c) -> a == Integer.MIN_VALUE ? ANY : Math.abs(a));
     ints.exact("__mul24(a, b)", (a, b, c) -> (a << 8 >> 8) * (b << 8 >> 8));
     ints.exact("__umul24(a, b)", (a, b, c) -> (a & 0xffffff) * (b & 0xffffff));
-    ints.exact("__mulhi(a, b)", (a, b, c) -> (long) a * b >> 32);
-    ints.exact("__umulhi(a, b)", (a, b, c) -> toUnsignedLong(a) * toUnsignedLong(b) >>> 32);
+    ints.exact("__mulhi(a, b)", (a, b, c) -> ((long) a * b) >> 32);
+    ints.exact("__umulhi(a, b)", (a, b, c) -> (toUnsignedLong(a) * toUnsignedLong(b)) >>> 32);
     ints.exact("__hadd(a, b)", (a, b, c) -> ((long) a + b) >> 1);
     ints.exact("__rhadd(a, b)", (a, b, c) -> (1L + a + b) >> 1);
     ints.exact("__uhadd(a, b)", (a, b, c) -> (toUnsignedLong(a) + toUnsignedLong(b)) / 2);
