@@ -15,6 +15,8 @@ use rustix::process::{
 };
 use tempfile::TempDir;
 
+use crate::lines::BUILD_FOLDER;
+
 struct Leftovers {
     groups: Vec<Pid>,
     folders: Vec<PathBuf>,
@@ -79,7 +81,7 @@ pub fn new_folder(parent: &str) -> io::Result<TempDir> {
     use std::os::unix::fs::PermissionsExt;
     let mut leftovers = leftovers();
     let folder = tempfile::Builder::new()
-        .prefix("unibuf-build-")
+        .prefix(BUILD_FOLDER)
         .permissions(fs::Permissions::from_mode(0o700))
         .tempdir_in(parent)?;
     leftovers.folders.push(folder.path().into());

@@ -9,6 +9,8 @@ use object::{File, Object, ObjectSection};
 
 /// The name under which the user's source is compiled.
 pub const SOURCE_FILE: &str = "kernel.cu";
+/// How the name of the folder that it is compiled in begins.
+pub const BUILD_FOLDER: &str = "unibuf-build-";
 /// The folder of the code that is ours, and not the user's.
 pub const OUR_FOLDER: &str = "unibuf-include";
 
@@ -37,8 +39,9 @@ impl Line {
             let location = frames.next().ok()??.location?;
             let (path, line) = (Path::new(location.file?), location.line?);
             if !path.iter().any(|folder| folder == OUR_FOLDER) {
+                let folder = path.parent()?.file_name().unwrap_or_default().to_string_lossy();
                 return Some(match path.file_name()?.to_str()? {
-                    SOURCE_FILE => Self::Source(line),
+                    SOURCE_FILE if folder.starts_with(BUILD_FOLDER) => Self::Source(line),
                     header => Self::Header(line, header.into()),
                 });
             }

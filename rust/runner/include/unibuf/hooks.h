@@ -7,7 +7,7 @@
 enum __unibuf_warp_operation {
   // Orders the lanes' accesses to memory, as __syncwarp does.
   __unibuf_warp_sync,
-  // Gives the value of the lane `source`, or zero if that lane takes no part.
+  // Gives the value of the lane `source`, or garbage if that lane takes no part.
   __unibuf_warp_shuffle,
   // Gives the mask of the lanes whose value is not zero.
   __unibuf_warp_ballot,

@@ -108,7 +108,9 @@ impl Compiler {
             ]
         } else {
             &[
-                "-fsanitize=bounds",
+                "-fsanitize=bounds-strict",
+                // Else a struct that is passed by value is read with no hook.
+                "-fno-elide-constructors",
                 "-fsanitize-coverage=trace-pc",
                 "--param=tsan-distinguish-volatile=1",
             ]

@@ -55,6 +55,10 @@ impl Folder {
             new.write(Path::new(OUR_FOLDER).join(name), "")?;
         }
         for (path, bytes) in &source.headers {
+            // The compiler goes through each folder of "kernels/../common/types.h".
+            for folder in Path::new(path).ancestors().skip(1) {
+                fs::create_dir_all(new.copy_of(folder))?;
+            }
             new.write_source(new.copy_of(Path::new(path)), bytes)?;
         }
         new.flags = new.flags_for(source);

@@ -11,6 +11,8 @@ enum kind : unsigned char { read, write, volatile_read, volatile_write };
 // As `Hooks` in run/hooks.rs.
 struct hooks {
   void (*step)(caller);
+  void (*enter)(caller, caller);
+  void (*leave)();
   void (*access)(const void*, size, kind, caller);
   void (*misaligned)(const void*, const void*, caller);
   void (*out_of_bounds)(const void*, bits, caller);
@@ -59,8 +61,8 @@ ACCESS(vptr_update, 8, write)
 void __tsan_read_range(const void* at, size bytes) { IF_LOADED(access, at, bytes, read, CALLER); }
 void __tsan_write_range(const void* at, size bytes) { IF_LOADED(access, at, bytes, write, CALLER); }
 void __tsan_init() {}
-void __tsan_func_entry() {}
-void __tsan_func_exit() {}
+void __tsan_func_entry(caller from) { IF_LOADED(enter, from, CALLER); }
+void __tsan_func_exit() { IF_LOADED(leave); }
 void __sanitizer_cov_trace_pc() { IF_LOADED(step, CALLER); }
 
 void __ubsan_handle_type_mismatch_v1(void* about, void* at) {

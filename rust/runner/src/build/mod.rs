@@ -56,16 +56,28 @@ pub fn read_headers(tools: &Tools, source: &Source) -> Result<Vec<Header>, Refus
     folder.write_source(SOURCE_FILE, &source.text)?;
     folder.compile(SOURCE_FILE, &["-E", "-o", "expanded"])?.map_err(rejection)?;
     let expanded = folder.read("expanded")?;
-    // Each change of file is marked: # 1 "/path/of/header.h" 1
-    let paths: BTreeSet<_> = String::from_utf8_lossy(&expanded)
-        .lines()
-        .filter_map(|line| Some(line.strip_prefix("# 1 \"")?.rsplit_once('"')?.0.to_owned()))
+    let paths: BTreeSet<_> = (String::from_utf8_lossy(&expanded).lines().filter_map(entered_file))
         .filter(|path| !folder.holds(Path::new(path)))
         .collect();
     Ok(paths
         .into_iter()
         .map(|path| Ok((path.clone(), fs::read(path)?)))
         .collect::<io::Result<_>>()?)
+}
+
+/// Reads the mark of an `#include`, whose path is a C literal: `# 1 "/donn\303\251es/a.h" 1`.
+fn entered_file(line: &str) -> Option<String> {
+    let (literal, flags) = line.strip_prefix("# 1 \"")?.rsplit_once('"')?;
+    let (mut rest, mut path) = (literal.bytes(), Vec::new());
+    while let Some(byte) = rest.next() {
+        path.push(match (byte == b'\\').then(|| rest.next()).flatten() {
+            Some(first @ b'0'..=b'3') => {
+                rest.by_ref().take(2).fold(first & 7, |value, digit| value << 3 | digit & 7)
+            }
+            escaped => escaped.unwrap_or(byte),
+        });
+    }
+    String::from_utf8(path).ok().filter(|_| flags.starts_with(" 1"))
 }
 
 pub fn build(tools: &Tools, source: &Source, instance: Option<&str>) -> Result<Program, Refusal> {
@@ -213,4 +225,16 @@ fn unfit(folder: &Folder, log: &str) -> Refusal {
          unibuf.simulator.compiler. It says: {log}",
         folder.compiler.version()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::entered_file;
+
+    #[test]
+    fn only_the_mark_of_an_include_gives_a_path_and_its_escapes_are_undone() {
+        let read = entered_file(r#"# 1 "/donn\303\251es/\"é\\.h" 1 3"#);
+        assert_eq!(read.as_deref(), Some(r#"/données/"é\.h"#));
+        assert_eq!(entered_file(r#"# 1 "/named/by/a/line/directive.cu""#), None);
+    }
 }

@@ -2,12 +2,15 @@
 
 use std::collections::VecDeque;
 
+use super::calls::{Calls, Place};
 use super::fault::{Fault, Outcome};
-use super::library::Library;
 use super::order::{Access, Kind, Order, WARP, lanes};
 
 const SAME_BARRIER: &str =
     "Each thread of a block that has not returned must come to the same __syncthreads().";
+
+/// What a shuffle reads from a lane that takes no part. It is NaN in every format.
+const GARBAGE: u64 = 0x7ff7_7fb7_7fb7_7fb7;
 
 /// `__unibuf_warp_operation` in `hooks.h`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -33,13 +36,13 @@ pub struct Collective {
 
 #[derive(Clone, Copy, Default)]
 pub struct Thread {
-    /// The code at which it last waited.
-    waited_at: u32,
+    /// Where it last waited.
+    waited_at: Place,
     collective: Collective,
     /// What its barrier or collective gives.
     pub result: u64,
-    /// The code of its last access to anything but its stack.
-    pub last_access: u32,
+    /// Its last access to anything but its stack.
+    last_access: Option<Place>,
     /// The code and the address of its last access that could be a turn of a spin-wait.
     pub last_poll: (u32, usize),
 }
@@ -54,22 +57,31 @@ struct Warp {
 #[derive(Default)]
 pub struct Block {
     pub order: Order,
+    pub calls: Calls,
     pub threads: Vec<Thread>,
     pub current: usize,
     warps: Vec<Warp>,
     ready: VecDeque<u16>,
     live: usize,
     /// The first thread at the barrier, how many are there, and how many gave a true predicate.
-    barrier: Option<(Access, usize, usize)>,
-    passed_barriers: Vec<u32>,
-    /// A thread's last access before it returned, and a barrier before that which it did not come
-    /// to. If the others come to that access too, it went round the barrier, and did not just return.
-    detour: Option<(Access, Access)>,
+    barrier: Option<(usize, usize, usize)>,
+    passed_barriers: Vec<Place>,
+    detour: Option<Detour>,
+}
+
+/// A thread's last access before it returned, and a barrier before that which it did not come to.
+/// If the others come to that access too, it went round the barrier, and did not just return.
+#[derive(Clone, Copy)]
+struct Detour {
+    place: Place,
+    access: Access,
+    barrier: Access,
 }
 
 impl Block {
     pub fn begin(&mut self, size: usize) {
         self.order.begin_block(size);
+        self.calls.begin_block(size);
         self.threads.clear();
         self.threads.resize(size, Thread::default());
         self.warps.clear();
@@ -89,7 +101,13 @@ impl Block {
     }
 
     fn waiting(&self, thread: usize) -> Access {
-        self.order.now(thread, self.threads[thread].waited_at, Kind::Read)
+        self.order.now(thread, self.threads[thread].waited_at.code, Kind::Read)
+    }
+
+    /// What two threads did, each at its line in the innermost function that both were inside.
+    fn parting(&self, one: (usize, Place), other: (usize, Place)) -> (Access, Access) {
+        let codes = self.calls.parting(one.1, other.1);
+        (self.order.now(one.0, codes.0, Kind::Read), self.order.now(other.0, codes.1, Kind::Read))
     }
 
     /// Picks the thread to run, unless all have returned.
@@ -111,9 +129,10 @@ impl Block {
 
     #[inline]
     pub fn note_access(&mut self, code: u32) -> Outcome {
-        self.threads[self.current].last_access = code;
+        let here = self.calls.place(self.current, code);
+        self.threads[self.current].last_access = Some(here);
         match self.detour {
-            Some((access, barrier)) if access.code == code => {
+            Some(Detour { place, access, barrier }) if place == here => {
                 let fault = Fault::new(barrier, "waited at a barrier");
                 Err(fault.and(access, "had gone round that barrier").advising(SAME_BARRIER).into())
             }
@@ -131,11 +150,13 @@ impl Block {
     }
 
     pub fn wait_at_barrier(&mut self, code: u32, predicate: bool) -> Outcome {
-        self.threads[self.current].waited_at = code;
-        let now = self.waiting(self.current);
-        let (first, count, votes) = self.barrier.get_or_insert((now, 0, 0));
-        if first.code != code {
-            let fault = Fault::new(*first, "waited at one barrier").and(now, "came to another");
+        let here = self.calls.place(self.current, code);
+        self.threads[self.current].waited_at = here;
+        let (first, count, votes) = self.barrier.get_or_insert((self.current, 0, 0));
+        let (first, there) = (*first, self.threads[*first].waited_at);
+        if there != here {
+            let (one, other) = self.parting((first, there), (self.current, here));
+            let fault = Fault::new(one, "waited at one barrier").and(other, "came to another");
             return Err(fault.advising(SAME_BARRIER).into());
         }
         (*count, *votes) = (*count + 1, *votes + usize::from(predicate));
@@ -143,16 +164,17 @@ impl Block {
     }
 
     /// Lets the threads at the barrier go on if no other is left, and says whether it did.
-    pub fn open_barrier_if_full(&mut self, library: &Library) -> bool {
+    pub fn open_barrier_if_full(&mut self) -> bool {
         let live = self.live;
         let Some((first, count, votes)) = self.barrier.take_if(|(_, count, _)| *count == live)
         else {
             return false;
         };
         // In a loop, a thread that has left may have come to that access in an earlier round.
-        if !self.passed_barriers.contains(&first.code) {
-            self.passed_barriers.push(first.code);
-            self.look_for_detour(first, library);
+        let place = self.threads[first].waited_at;
+        if !self.passed_barriers.contains(&place) {
+            self.passed_barriers.push(place);
+            self.look_for_detour((first, place));
         }
         self.order.pass_barrier();
         for (index, warp) in self.warps.iter().enumerate() {
@@ -165,23 +187,23 @@ impl Block {
     }
 
     /// Unoptimized code lies in the order of its source.
-    fn look_for_detour(&mut self, barrier: Access, library: &Library) {
+    fn look_for_detour(&mut self, waiter: (usize, Place)) {
         if self.live == self.threads.len() || self.detour.is_some() {
             return;
         }
-        let after = barrier.code as usize..library.function_at(barrier.code).end;
         let has_returned =
             |thread: &usize| self.warps[thread / WARP].live & (1 << (thread % WARP)) == 0;
-        let last =
-            |thread: usize| self.order.now(thread, self.threads[thread].last_access, Kind::Read);
-        let mut accesses = (0..self.threads.len()).filter(has_returned).map(last);
-        self.detour =
-            accesses.find(|it| after.contains(&(it.code as usize))).map(|it| (it, barrier));
+        self.detour = (0..self.threads.len()).filter(has_returned).find_map(|thread| {
+            let place = self.threads[thread].last_access?;
+            let (barrier, access) = self.parting(waiter, (thread, place));
+            (barrier.code < access.code).then_some(Detour { place, access, barrier })
+        });
     }
 
     pub fn wait_in_collective(&mut self, code: u32, collective: Collective) -> Outcome {
         let (thread, lane) = (self.current, 1 << (self.current % WARP));
-        (self.threads[thread].waited_at, self.threads[thread].collective) = (code, collective);
+        self.threads[thread].waited_at = self.calls.place(thread, code);
+        self.threads[thread].collective = collective;
         self.warps[thread / WARP].in_collective |= lane;
         if collective.operation == Operation::Active {
             self.give_way();
@@ -221,7 +243,7 @@ impl Block {
         let some = (members != warp.live).then_some(members);
         self.order.meet(index, some, operation == Operation::Sync);
 
-        let mut values = [0; WARP];
+        let mut values = [GARBAGE; WARP];
         lanes(members).for_each(|lane| values[lane] = self.threads[first + lane].collective.value);
         let having = |value| {
             lanes(members).fold(0, |mask, lane| mask | u64::from(values[lane] == value) << lane)
@@ -240,10 +262,10 @@ impl Block {
 
     /// Every other lane has had a turn since the running one asked, so those that come are there.
     fn finish_active_mask(&mut self) {
-        let (first, code) = (self.current / WARP * WARP, self.threads[self.current].waited_at);
+        let (first, here) = (self.current / WARP * WARP, self.threads[self.current].waited_at);
         let warp = &mut self.warps[self.current / WARP];
         let there =
-            lanes(warp.in_collective).filter(|lane| self.threads[first + lane].waited_at == code);
+            lanes(warp.in_collective).filter(|lane| self.threads[first + lane].waited_at == here);
         let members = there.fold(0, |mask, lane| mask | 1 << lane);
         warp.in_collective &= !members;
         lanes(members).for_each(|lane| self.threads[first + lane].result = members.into());

@@ -112,13 +112,15 @@ impl<'a> Copies<'a> {
         sorted.retain(|(index, (region, _))| {
             library.variable_at(region.at).inspect(|pointer| pointers[*index] = *pointer).is_none()
         });
-        // An empty region overlaps nothing.
-        sorted.sort_by_key(|(_, (region, _))| (region.size == 0, region.at));
+        sorted.sort_by_key(|(_, (region, _))| (region.at, region.size == 0));
         let mut sorted = sorted.into_iter().peekable();
         while let Some(first) = sorted.next() {
             let (_, (Region { at: start, size, .. }, _)) = first;
             let (mut end, mut group) = (start + size, vec![first]);
-            while let Some(next) = sorted.next_if(|(_, (it, _))| it.size > 0 && it.at < end) {
+            // An empty region may mark the end of another, as in `k(begin, end)`.
+            while let Some(next) =
+                sorted.next_if(|(_, (it, _))| it.at < end + u64::from(it.size == 0))
+            {
                 end = end.max(next.1.0.at + next.1.0.size);
                 group.push(next);
             }

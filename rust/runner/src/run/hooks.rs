@@ -17,6 +17,8 @@ pub type Caller = usize;
 #[repr(C)]
 pub struct Hooks {
     pub step: extern "C" fn(Caller),
+    pub enter: extern "C" fn(Caller, Caller),
+    pub leave: extern "C" fn(),
     pub access: extern "C" fn(usize, usize, Kind, Caller),
     pub misaligned: extern "C" fn(&Misalignment, usize, Caller),
     pub out_of_bounds: extern "C" fn(&BadIndex, u64, Caller),
@@ -35,6 +37,8 @@ pub struct Hooks {
 
 pub const HOOKS: Hooks = Hooks {
     step,
+    enter,
+    leave,
     access,
     misaligned,
     out_of_bounds,
@@ -116,7 +120,9 @@ fn suspend() {
 /// Does not return if the launch must stop. `body` is given the code of the call.
 #[inline]
 fn checked<T>(caller: Caller, body: impl FnOnce(&mut Run, u32) -> Outcome<T>) -> T {
-    match with(|run| body(run, run.library.code_at(caller - 1))) {
+    let code_of =
+        |run: &Run| run.block.calls.place(run.block.current, run.library.code_at(caller - 1)).code;
+    match with(|run| body(run, code_of(run))) {
         Ok(value) => value,
         Err(stop) => {
             with(|run| run.stop(stop));
@@ -138,6 +144,17 @@ extern "C" fn step(caller: Caller) {
     }
 }
 
+extern "C" fn enter(from: Caller, function: Caller) {
+    with(|Run { block, library, .. }| {
+        let [code, function] = [from, function].map(|it| library.code_at(it - 1));
+        block.calls.enter(block.current, code, function, library);
+    });
+}
+
+extern "C" fn leave() {
+    with(|run| run.block.calls.leave(run.block.current));
+}
+
 extern "C" fn access(at: usize, size: usize, kind: Kind, caller: Caller) {
     if size > 0 && !with(|run| run.is_own_stack(at, size)) {
         access_beyond_stack(at, size, kind, caller);
@@ -155,7 +172,11 @@ fn access_beyond_stack(at: usize, size: usize, kind: Kind, caller: Caller) {
 extern "C" fn misaligned(about: &Misalignment, at: usize, caller: Caller) {
     // SAFETY: the compiler has made `about`.
     let (what, alignment) = (unsafe { name_of(about.of) }, 1 << about.alignment_bits);
-    checked(caller, |run, code| Err(run.misaligned(at, &what, alignment, code).into()))
+    // A card's compiler aligns `float pair[2]` for the float2 that it is used as, or keeps it in
+    // registers. The host's aligns only arrays of 16 bytes or more.
+    if alignment >= 16 || !with(|run| run.is_own_stack(at, 1)) {
+        checked(caller, |run, code| Err(run.misaligned(at, &what, alignment, code).into()))
+    }
 }
 
 extern "C" fn out_of_bounds(about: &BadIndex, bits: u64, caller: Caller) {

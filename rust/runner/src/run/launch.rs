@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
     /// Picks the thread to run, unless the block is done.
     pub fn next_thread(&mut self) -> Outcome<Option<usize>> {
         self.races.after_store()?;
-        let has_met = self.block.open_barrier_if_full(self.library);
+        let has_met = self.block.open_barrier_if_full();
         let next = self.block.next()?;
         if has_met || next.is_none() {
             self.races.take_unwritten_read().map_or(Ok(()), Err)?;
@@ -150,8 +150,7 @@ impl<'a> Run<'a> {
 
     #[cold]
     fn check_limits(&mut self, is_too_deep: bool) -> Outcome<bool> {
-        let limit = self.launch.time_limit;
-        if is_too_deep || self.began.elapsed() > limit {
+        if is_too_deep || self.is_late() {
             self.steps_past_limit.push(self.code);
             if self.steps_past_limit.len() < GRACE {
                 return Ok(false);
@@ -161,11 +160,9 @@ impl<'a> Run<'a> {
             let mut steps = self.steps_past_limit.iter().copied();
             let is_users = |code: &u32| self.library.line_at(*code) != Line::Unknown;
             self.code = steps.rfind(is_users).unwrap_or(self.code);
-            let late = self.fault(self.code, format!("was still running after {limit:?}")).advising(
-                "Is a loop endless? Blocks run one at a time here, so none can wait for a later \
-                 one. If the launch is only long, raise unibuf.simulator.timeout.",
+            return Err(
+                if is_too_deep { self.stack_overflow() } else { self.late(self.code) }.into()
             );
-            return Err(if is_too_deep { self.stack_overflow() } else { late }.into());
         }
         self.next_look = self.steps + STEPS_BETWEEN_LOOKS_AT_THE_CLOCK;
         let gives_way = self.steps >= self.turn_ends && !self.is_in_atomic;
@@ -173,6 +170,17 @@ impl<'a> Run<'a> {
             self.block.give_way();
         }
         Ok(gives_way)
+    }
+
+    pub fn is_late(&self) -> bool {
+        self.began.elapsed() > self.launch.time_limit
+    }
+
+    pub fn late(&self, code: u32) -> Fault {
+        self.fault(code, format!("was still running after {:?}", self.launch.time_limit)).advising(
+            "Is a loop endless? Blocks run one at a time here, so none can wait for a later one. If \
+             the launch is only long, raise unibuf.simulator.timeout.",
+        )
     }
 
     fn stack_overflow(&self) -> Fault {
@@ -253,7 +261,11 @@ impl<'a> Run<'a> {
 
     /// The fault of using `what`, which must be aligned to `alignment`, at `at`.
     pub fn misaligned(&self, at: usize, what: &str, alignment: usize, code: u32) -> Fault {
-        let place = self.memory.near(at).map_or(format!("address {at:#x}"), |it| it.name_of(at, 1));
+        let place = match self.memory.near(at) {
+            _ if self.is_own_stack(at, 1) => "a local variable".into(),
+            Some(area) => area.name_of(at, 1),
+            None => format!("address {at:#x}"),
+        };
         self.fault(
             code,
             format!(

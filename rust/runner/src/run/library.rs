@@ -141,11 +141,24 @@ impl Library {
         Line::at(&self.program.library, code.into())
     }
 
-    /// The offsets of the function that holds this instruction.
-    pub fn function_at(&self, code: u32) -> Range<usize> {
-        let mut all = self.symbols.iter().map(|(_, range)| range.clone());
-        all.find(|range| range.contains(&(code as usize))).unwrap_or_default()
+    /// Whether an instruction is in a constructor or an assignment that copies a whole struct.
+    pub fn is_in_copy_of_struct(&self, code: u32) -> bool {
+        let found = self.symbols.iter().find(|(_, range)| range.contains(&(code as usize)));
+        found.is_some_and(|(symbol, _)| copies_a_struct(symbol))
     }
+
+    /// Where its functions and variables lie.
+    pub fn range(&self) -> Range<usize> {
+        self.base..self.base + self.symbols.iter().map(|(_, it)| it.end).max().unwrap_or(0)
+    }
+}
+
+/// Its one parameter is a reference to its own class, as in `_ZN6float4C2ERKS_`.
+fn copies_a_struct(symbol: &str) -> bool {
+    ["C1E", "C2E", "aSE"].iter().filter_map(|name| symbol.rsplit_once(name)).any(|(_, rest)| {
+        let class = rest.trim_start_matches(['R', 'O', 'V', 'K']);
+        class.starts_with('S') && class.find('_') == Some(class.len() - 1)
+    })
 }
 
 /// A variable's name as its own function writes it.

@@ -163,7 +163,8 @@ impl Memory {
         match self.near(at) {
             Some(area) => area.refuse(at, size, by),
             None if at < NEAR_NULL => Fault::new(by, format!("{deed}, through a null pointer")),
-            None => Fault::new(by, format!("{deed}, which is in none of the launch's regions")),
+            None => Fault::new(by, format!("{deed}, which is in none of the launch's regions"))
+                .advising("A pointer that an earlier launch stored holds only if this one is given the same region."),
         }
     }
 }

@@ -9,11 +9,12 @@
 //! | `hooks` | What the kernel's code calls |
 //! | `launch` | One launch: its limits, and the way of an access through the checks |
 //! | `block`, `copies`, `races` | Barriers and collectives, the card's memory here, what counts as a race |
-//! | `fault`, `library`, `memory` | Reports, the loaded module, and what may be touched |
+//! | `calls`, `fault`, `library`, `memory` | Where each thread is, reports, the loaded module, and what may be touched |
 //! | `shadow`, `order` | Earlier accesses, and which come before which |
 //! | `card`, `fibres`, `heap`, `mapping` | The socket, stacks, `malloc` and pages |
 
 mod block;
+mod calls;
 mod card;
 mod copies;
 mod fault;
@@ -53,7 +54,7 @@ impl Module {
     pub fn load(card: Card, program: Program, variables_at: &[u64]) -> io::Result<Self> {
         let library = Library::load(program, variables_at)?;
         proof::prove_and_install_hooks(&library)?;
-        signals::report_crashes()?;
+        signals::report_crashes_and_hangs(library.range())?;
         for (part, on_card) in &library.variables {
             // SAFETY: the variable is the library's, which stays loaded.
             card.write(*on_card, unsafe { mapping::bytes_in(&part.range) });

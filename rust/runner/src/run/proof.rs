@@ -7,7 +7,8 @@ use super::hooks::{BadIndex, Caller, HOOKS, Hooks, Misalignment};
 use super::library::Library;
 use super::order::Kind;
 
-const CHECKS: [&str; 5] = ["loops", "reads", "writes", "alignment", "the bounds of local arrays"];
+const CHECKS: [&str; 7] =
+    ["loops", "reads", "writes", "alignment", "the bounds of local arrays", "calls", "returns"];
 
 thread_local! {
     static SEEN: [Cell<bool>; CHECKS.len()] = Default::default();
@@ -35,12 +36,20 @@ extern "C" fn out_of_bounds(_: &BadIndex, _: u64, _: Caller) {
     see(4);
 }
 
+extern "C" fn enter(_: Caller, _: Caller) {
+    see(5);
+}
+
+extern "C" fn leave() {
+    see(6);
+}
+
 /// Runs the bugs that `entries.h` plants, and then gives the module its real hooks.
 pub fn prove_and_install_hooks(library: &Library) -> io::Result<()> {
     let table = library.hooks()? as *mut Hooks;
     let bugs = library.address_of("__unibuf_planted_bugs")?;
     let mut seeing = HOOKS;
-    (seeing.step, seeing.access) = (step, access);
+    (seeing.step, seeing.access, seeing.enter, seeing.leave) = (step, access, enter, leave);
     (seeing.misaligned, seeing.out_of_bounds) = (misaligned, out_of_bounds);
     let mut room = [0u32; 3];
     // SAFETY: these are the types of both in C++, and the bugs stay within `room`.

@@ -1,5 +1,7 @@
 //! The earlier accesses to each byte of one area, against which a new one is checked.
 
+use std::mem::replace;
+
 use super::order::{Access, Kind, Order};
 
 pub const PAGE: usize = 1 << 10;
@@ -127,7 +129,13 @@ impl Check<'_> {
             atomics.iter_mut().for_each(|atomic| self.against(atomic));
         }
         match kind {
-            Kind::Write => *cell_of(&mut page.writes, page.cell_bits, cell) = *self.new,
+            Kind::Write => {
+                let earlier = replace(cell_of(&mut page.writes, page.cell_bits, cell), *self.new);
+                // It is not ordered, so it stored the same value. Like a read, it races with a change.
+                if self.counts(&earlier) {
+                    cell_of(&mut page.reads, page.cell_bits, cell)[1] = earlier;
+                }
+            }
             Kind::Read | Kind::VolatileRead => {
                 self.add(cell_of(&mut page.reads, page.cell_bits, cell))
             }

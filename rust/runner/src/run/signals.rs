@@ -1,6 +1,8 @@
-//! Turns what the processor refuses into a report.
+//! Reports what no hook sees: an instruction that the processor refuses, and an empty loop.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
+use std::ops::Range;
 use std::{io, ptr};
 
 use super::hooks;
@@ -9,7 +11,37 @@ use super::mapping::Mapping;
 /// The fault may be that the thread's own stack is spent.
 const STACK_SIZE: usize = 1 << 20;
 
-extern "C" fn handle(signal: c_int, about: *mut libc::siginfo_t, _: *mut c_void) {
+/// How much of the processor's time passes between two looks at what it is running.
+const TICK: libc::timeval = libc::timeval { tv_sec: 0, tv_usec: 100_000 };
+
+type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
+
+thread_local! {
+    static STEPS_AT_LAST_TICK: Cell<u64> = const { Cell::new(0) };
+    /// Where the module's code lies.
+    static CODE: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+}
+
+/// g++ puts no step in `while (true) {}`.
+extern "C" fn tick(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: that is what the kernel gives a handler.
+    let registers = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
+    #[cfg(target_arch = "x86_64")]
+    let at = registers.gregs[libc::REG_RIP as usize] as usize;
+    #[cfg(target_arch = "aarch64")]
+    let at = registers.pc as usize;
+    // In the module's own code, no hook is using the run.
+    let (start, end) = CODE.get();
+    if hooks::is_running() && (start..end).contains(&at) {
+        hooks::with(|run| {
+            if STEPS_AT_LAST_TICK.replace(run.steps) == run.steps && run.is_late() {
+                run.report(run.late(run.library.code_at(at)))
+            }
+        });
+    }
+}
+
+extern "C" fn crash(signal: c_int, about: *mut libc::siginfo_t, _: *mut c_void) {
     // Otherwise the instruction runs again, and the signal now ends the process.
     if !hooks::is_running() {
         return;
@@ -28,21 +60,28 @@ extern "C" fn handle(signal: c_int, about: *mut libc::siginfo_t, _: *mut c_void)
     })
 }
 
-pub fn report_crashes() -> io::Result<()> {
+pub fn report_crashes_and_hangs(code: Range<usize>) -> io::Result<()> {
+    CODE.set((code.start, code.end));
     let stack = Box::leak(Box::new(Mapping::open_near(0, STACK_SIZE)?));
     let stack =
         libc::stack_t { ss_sp: stack.0.start as *mut c_void, ss_flags: 0, ss_size: STACK_SIZE };
     let check = |status| if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) };
-    // SAFETY: the stack lasts for ever, zeroes are an empty action, and `handle` takes SA_SIGINFO's
-    // arguments.
-    unsafe {
-        check(libc::sigaltstack(&stack, ptr::null_mut()))?;
-        let mut action: libc::sigaction = std::mem::zeroed();
-        action.sa_sigaction = handle as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND;
-        for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP] {
-            check(libc::sigaction(signal, &action, ptr::null_mut()))?;
+    let handle = |signal, handler: Handler, flag| {
+        // SAFETY: zeroes are an empty action, and a `Handler` takes SA_SIGINFO's arguments.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = handler as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | flag;
+            check(libc::sigaction(signal, &action, ptr::null_mut()))
         }
+    };
+    // SAFETY: the stack lasts for ever.
+    check(unsafe { libc::sigaltstack(&stack, ptr::null_mut()) })?;
+    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP] {
+        handle(signal, crash, libc::SA_RESETHAND)?;
     }
-    Ok(())
+    handle(libc::SIGVTALRM, tick, libc::SA_RESTART)?;
+    let timer = libc::itimerval { it_interval: TICK, it_value: TICK };
+    // SAFETY: the timer is only read.
+    check(unsafe { libc::setitimer(libc::ITIMER_VIRTUAL, &timer, ptr::null_mut()) })
 }

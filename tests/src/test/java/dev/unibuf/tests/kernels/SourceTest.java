@@ -69,6 +69,14 @@ class SourceTest extends GpuSuite {
   }
 
   @Test
+  void aHeaderMayLieBesideTheFolderThatIsSearched() throws IOException {
+    Path searched = Files.createDirectory(folder.resolve("kernels"));
+    Files.writeString(folder.resolve("five.h"), "#define FIVE 5\n");
+    String source = "#include \"../five.h\"\n__global__ void k(int* out) { *out = FIVE; }";
+    assertThat(answerOf(gpu.compile(source, "-I" + searched), "k")).isEqualTo(5);
+  }
+
+  @Test
   void aHeaderCountsAsItWasWhenTheSourceWasCompiled() throws IOException {
     Path header = Files.createDirectory(folder.resolve("my $(headers)")).resolve("k.cuh");
     GpuModule[] modules = new GpuModule[2];

@@ -82,6 +82,12 @@ class KernelBugTest {
             plainStoreAmongAtomics | thread 0 of block 0 wrote * thread 1 of block 0 atomically updated
             lockstep | of __shared__ sums * __syncwarp() * -DUNIBUF_ALLOW_RACES
             barrierThatSomeSkip | thread 0 of block 0 waited at a barrier * thread 32 of block 0 had gone round
+            barrierInAFunctionThatSomeSkip | thread 0 of block 0 waited at a barrier * thread 32 of block 0 had gone round
+            twoCallsOfOneBarrier | thread 0 of block 0 waited at one barrier * thread 1 of block 0 came to another
+            overrunByAnArgument | read bytes 504 to 515 of argument 0
+            raceByAnArgument | of __shared__ tile * the same bytes
+            changeOfWhatAllStore | of __shared__ flag * thread 63 of block 0 wrote the same bytes
+            overrunOfALastMember | used the index 4 on an array
             twoBarriers | thread 0 of block 0 waited at one barrier * thread 1 of block 0 came to another
             shuffleThatSomeSkip | thread 0 of block 0 waited for the lanes * thread 16 of block 0
             misalignedVector | misaligned * at byte 4 of argument 0 * multiple of 16
@@ -108,12 +114,20 @@ class KernelBugTest {
       assertReported(DeviceLostException.class, kernel, report);
     }
 
-    @Test
-    void anEndlessKernelEndsAtTheLimit() {
+    @ParameterizedTest(name = "{0}")
+    @CsvSource({"endlessLoop", "emptyLoop"})
+    void anEndlessKernelEndsAtTheLimit(String kernel) {
       keep(new PropertyChange("unibuf.simulator.timeout", " 200 MS "));
       simulate();
-      assertReported(
-          DeviceLostException.class, "endlessLoop", "after 200ms * unibuf.simulator.timeout");
+      assertReported(DeviceLostException.class, kernel, "after 200ms * unibuf.simulator.timeout");
+    }
+
+    @Test
+    void aShuffleFromAnAbsentLaneGivesGarbage() {
+      String source = "__global__ void k(float* x) { *x = __shfl_down_sync(1, 1.0f, 1); }";
+      Region out = keep(gpu.allocateDevice(Float.BYTES));
+      stream.launch(keep(gpu.compile(source)).kernel("k"), LaunchShape.of(1, 1), out);
+      assertThat(Float.intBitsToFloat(firstOf(out))).isNaN();
     }
 
     @Test
@@ -130,6 +144,9 @@ class KernelBugTest {
       "lastBlockSums, 10",
       "flagBetweenWarps, 20",
       "lanesOrderedBySyncwarp, 256",
+      "barriersInFunctions, 240",
+      "localArraysAsVectors, 6",
+      "shuffleFromAnAbsentLaneIsDropped, 20",
       "neighbouringBytes, 0x01010101"
     })
     void soundCodeRuns(String kernel, int answer) {

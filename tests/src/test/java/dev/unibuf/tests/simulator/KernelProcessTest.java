@@ -106,6 +106,24 @@ class KernelProcessTest extends GpuSuite {
   }
 
   @Test
+  void anEmptySliceMarksTheEndOfItsNeighbour() {
+    String source = "__global__ void k(int* begin, int* end) { *begin = end - begin; }";
+    MappedMemory x = keep(gpu.allocateMapped(64));
+    stream.launch(keep(gpu.compile(source)).kernel("k"), ONE_THREAD, x, x.slice(64, 0));
+    assertThat(x.getInt(0)).isEqualTo(16);
+  }
+
+  @Test
+  void aHeaderIsKeptAndToldFromTheSourceWhateverItsPath() throws IOException {
+    Path header = Files.createDirectory(folder.resolve("\"odd\"")).resolve("kernel.cu");
+    Files.writeString(header, "__global__ void k(int* x) { x[1] = 1; }");
+    GpuModule module = keep(gpu.compile("#include <kernel.cu>", "-I" + header.getParent()));
+    Files.delete(header);
+    stream.launch(module.kernel("k"), ONE_THREAD, keep(gpu.allocateMapped(4)));
+    assertRefused(DeviceLostException.class, stream::synchronize, "line 1 of kernel.cu");
+  }
+
+  @Test
   void aLentAddressMayBeGivenAsANumberOrInsideAStruct() {
     String source =
         "struct P { int* to; }; __global__ void k(int* a, P b) { *a += 2; b.to[1] = *a; }";

@@ -80,6 +80,52 @@ BUG(barrierThatSomeSkip) {
   out[RANK] = 1;                          // here
 }
 
+__device__ int meet(int value) { return __syncthreads_count(value); }
+__device__ void put(int* out, int value) { out[RANK] = value; }
+
+BUG(barrierInAFunctionThatSomeSkip) {
+  int count = 0;
+  if (threadIdx.x < 32) count = meet(1);  // here
+  put(out, count);                        // here
+}
+
+BUG(twoCallsOfOneBarrier) {
+  if (threadIdx.x % 2) {
+    meet(0);  // here
+  } else {
+    meet(1);  // here
+  }
+}
+
+__device__ int sumOf(Triple triple) { return triple.a + triple.b + triple.c; }
+
+BUG(overrunByAnArgument) {
+  out[RANK] = sumOf(((const Triple*)in)[42]);  // here
+}
+
+BUG(raceByAnArgument) {
+  __shared__ float4 tile[64];
+  auto first = [](float4 vector) { return vector.x; };
+  tile[threadIdx.x] = {};                    // here
+  out[RANK] = first(tile[threadIdx.x ^ 1]);  // here
+}
+
+BUG(changeOfWhatAllStore) {
+  __shared__ int flag;
+  flag = 0;                         // here
+  if (threadIdx.x == 63) flag = 5;  // here
+}
+
+struct Best {
+  int count, scores[4];
+  __device__ void add(int score) { scores[count++] = score; }  // here: overrunOfALastMember
+};
+
+BUG(overrunOfALastMember) {
+  Best best = {};
+  for (int i = 0; i <= 4; i++) best.add(i);
+}
+
 BUG(twoBarriers) {
   if (threadIdx.x % 2) {
     __syncthreads();  // here
@@ -174,6 +220,10 @@ BUG(trap) {
 
 BUG(endlessLoop) {
   while (n) continue;  // here
+}
+
+BUG(emptyLoop) {
+  for (;;) continue;  // here
 }
 
 __device__ int deeper(int n) { return deeper(n + 1) + 1; }  // here: endlessRecursion

@@ -73,3 +73,29 @@ SOUND(neighbouringBytes) {
   __syncthreads();
   if (RANK == 0) out[0] = words[15];
 }
+
+__device__ int countOf(int depth) { return depth ? countOf(depth - 1) : __syncthreads_count(1); }
+
+SOUND(barriersInFunctions) {
+  if (threadIdx.x >= 40) return;
+  int sum = 0;
+  for (int round = 0; round < 3; round++) sum += countOf(round) + countOf(0);
+  out[0] = sum;
+}
+
+SOUND(localArraysAsVectors) {
+  int one = 1, first[2], two = 2, second[2], three = 3;
+  *(int2*)first = make_int2(one, two);
+  *(int2*)second = *(int2*)first;
+  out[0] = second[0] + second[1] + three;
+}
+
+SOUND(shuffleFromAnAbsentLaneIsDropped) {
+  int lane = threadIdx.x % 32, sum = 1;
+  if (lane >= 20) return;
+  for (int step = 16; step; step /= 2) {
+    int other = __shfl_down_sync(0xfffff, sum, step);
+    if (lane + step < 20) sum += other;
+  }
+  if (RANK == 0) out[0] = sum;
+}
