@@ -223,7 +223,7 @@ BUG(endlessLoop) {
 }
 
 BUG(emptyLoop) {
-  for (;;) continue;  // here
+  while (true);  // here
 }
 
 __device__ int deeper(int n) { return deeper(n + 1) + 1; }  // here: endlessRecursion
