@@ -1,16 +1,13 @@
-//! What a kernel did wrong, and the report that tells it.
+//! What a kernel did wrong.
 
-use unibuf_runner::Launch;
-
-use super::library::Library;
 use super::order::{Access, Kind};
 
 /// One thread's part in a fault. The words complete "the thread ...".
 pub struct Deed(pub Access, pub String);
 
 pub struct Fault {
-    deeds: Vec<Deed>,
-    advice: &'static str,
+    pub deeds: Vec<Deed>,
+    pub advice: &'static str,
 }
 
 /// Why a launch cannot go on.
@@ -42,36 +39,6 @@ impl Fault {
 
     pub fn advising(self, advice: &'static str) -> Self {
         Self { advice, ..self }
-    }
-
-    /// What each thread did, the advice, and then the lines of source.
-    pub fn report(&self, launch: &Launch, library: &Library) -> String {
-        let (mut sentences, mut quotes) = (Vec::new(), Vec::new());
-        for Deed(by, what) in &self.deeds {
-            let line = library.line_at(by.code);
-            let thread = place(by.thread.into(), launch.block);
-            let block = place(u64::from(by.block).saturating_sub(1), launch.grid);
-            sentences.push(format!("At {line}, thread {thread} of block {block} {what}."));
-            quotes.extend(line.quote(&library.program.text));
-        }
-        sentences.extend((!self.advice.is_empty()).then(|| self.advice.into()));
-        quotes.sort();
-        quotes.dedup();
-        sentences.join("\n") + &quotes.concat()
-    }
-}
-
-/// Where the thread or block with this rank lies along x, y and z.
-pub fn coordinates(rank: u64, size: [u32; 3]) -> [u32; 3] {
-    let [width, height, _] = size.map(u64::from);
-    [rank % width, rank / width % height, rank / width / height].map(|along| along as u32)
-}
-
-fn place(rank: u64, size: [u32; 3]) -> String {
-    match (coordinates(rank, size), size) {
-        ([x, ..], [_, 1, 1]) => x.to_string(),
-        ([x, y, _], [_, _, 1]) => format!("({x}, {y})"),
-        ([x, y, z], _) => format!("({x}, {y}, {z})"),
     }
 }
 

@@ -9,7 +9,10 @@
 //! | `hooks` | What the kernel's code calls |
 //! | `launch` | One launch: its limits, and the way of an access through the checks |
 //! | `block`, `copies`, `races` | Barriers and collectives, the card's memory here, what counts as a race |
-//! | `calls`, `fault`, `library`, `memory` | Where each thread is, reports, the loaded module, and what may be touched |
+//! | `calls`, `report` | Where in the code each thread is, and a fault in words |
+//! | `library` | The loaded module |
+//! | `memory` | What may be touched |
+//! | `fault` | What a kernel did wrong |
 //! | `shadow`, `order` | Earlier accesses, and which come before which |
 //! | `card`, `fibres`, `heap`, `mapping` | The socket, stacks, `malloc` and pages |
 
@@ -28,6 +31,7 @@ mod memory;
 mod order;
 mod proof;
 mod races;
+mod report;
 mod shadow;
 mod signals;
 
@@ -37,11 +41,12 @@ use unibuf_runner::{Launch, Program};
 
 pub use self::card::Card;
 use self::copies::Copies;
-use self::fault::{Outcome, coordinates};
+use self::fault::Outcome;
 use self::fibres::{Fibre, Stacks};
 use self::heap::Heap;
 use self::launch::Run;
 use self::library::Library;
+use self::report::coordinates;
 
 pub struct Module {
     library: Library,
