@@ -149,6 +149,12 @@
             </goals>
             <configuration>
               <reportNameSuffix>limited</reportNameSuffix>
+              <!-- These spend their time in the C++ compiler, whatever the card. -->
+              <excludes>
+                <exclude>**/*$*</exclude>
+                <exclude>**/parity/*</exclude>
+                <exclude>**/simulator/Kernel*Test*</exclude>
+              </excludes>
               <systemPropertyVariables>
                 <unibuf.simulator.card>limited</unibuf.simulator.card>
               </systemPropertyVariables>
