@@ -115,6 +115,11 @@ impl Compiler {
                 "--param=tsan-distinguish-volatile=1",
             ]
         };
-        [&common, own].concat()
+        let mut flags = [&common, own].concat();
+        // Later ones than clang++ 14 take a struct's last array to have no end, unless told.
+        if self.is_clang() && !self.version.contains("clang version 14.") {
+            flags.push("-fstrict-flex-arrays=1");
+        }
+        flags
     }
 }
