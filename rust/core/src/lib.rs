@@ -42,6 +42,6 @@ pub use ops::{
     RegistrationRequest, SamplingRequest, ShapeRequest, TransferHandle, TransferLayout,
     TransferRequest, blas, no_descriptors,
 };
-pub use pool::{BudgetSettings, Stats, Usage};
+pub use pool::{BudgetSettings, HeldBy, Stats, Usage};
 pub use rules::{attach, conflict};
 pub use time::{Card, WaitHandle};

@@ -8,11 +8,22 @@ use unibuf_core::ErrorKind;
 use crate::bridge::description::{
     Choice, Constant, Described, Field, JavaType, Layout, Native, Shape, camel_case,
 };
-use crate::bridge::outcomes::{BUSY, IS_RESERVATION, OBSTACLE_SHIFT};
+use crate::bridge::outcomes::{
+    BUSY, HELD_BY_IDLE_BLOCKS, HELD_BY_OPEN_MEMORY, HELD_BY_WORK, IS_RESERVATION, OBSTACLE_SHIFT,
+};
 use crate::natives::{self, CLAIM_IS_SETTLED, CLAIM_SHIFT, STILL_PASSING, StandInCall};
 
-const CONSTANTS: [Constant; 6] =
-    [BUSY, OBSTACLE_SHIFT, IS_RESERVATION, CLAIM_SHIFT, CLAIM_IS_SETTLED, STILL_PASSING];
+const CONSTANTS: [Constant; 9] = [
+    BUSY,
+    HELD_BY_OPEN_MEMORY,
+    HELD_BY_WORK,
+    HELD_BY_IDLE_BLOCKS,
+    OBSTACLE_SHIFT,
+    IS_RESERVATION,
+    CLAIM_SHIFT,
+    CLAIM_IS_SETTLED,
+    STILL_PASSING,
+];
 
 const FOLDER: &str = "../../java/unibuf/src/main/java/dev/unibuf/internal/bridge";
 

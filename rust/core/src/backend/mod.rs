@@ -5,6 +5,8 @@
 //! - each address in a piece of [`Work`] stays allocated until that work is seen to be done;
 //! - an object is dropped only once the work that uses it is done or the device is lost, and, but
 //!   for events and scalars, on a thread that may block;
+//! - a [part](Block::part) overlaps no other of its block, and is dropped before that block. Dropping
+//!   it must not block;
 //! - calls that add to one [`Queue`] never run at the same time.
 //!
 //! Any method may be called from any thread. An object keeps alive whatever it needs, such as the
@@ -36,11 +38,11 @@ pub use sharing::{
 };
 pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Place, Row, Work};
 
-use crate::base::{Bytes, DeviceAddress, HostAddress, Result, refuse};
+use crate::base::{ByteRange, Bytes, DeviceAddress, HostAddress, Result, refuse};
 pub use crate::rules::Visibility;
 
 /// The kinds of memory that a backend allocates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum MemoryKind {
     /// Pinned host memory that the GPU can address, portable between contexts.
     Mapped,
@@ -142,6 +144,12 @@ pub trait Block: Send + Sync {
     /// Writes the first bytes from the calling thread. Only blocks of mapped memory are asked.
     fn write_on_host(&self, _bytes: &[u8]) -> Result<()> {
         refuse!(Argument, "the host cannot write this block.")
+    }
+
+    /// Some of the bytes, as a block of their own. Only blocks of mapped or write-combined memory
+    /// are asked, and their parts. It never blocks.
+    fn part(&self, _range: ByteRange) -> Result<Box<dyn Block>> {
+        refuse!(Argument, "this block cannot be carved up.")
     }
 
     /// Says that `owner`, over which the host has had buffers, is closed and its work is done. The

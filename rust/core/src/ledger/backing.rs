@@ -153,12 +153,21 @@ impl Entry {
         Work::Fill { target: self.device_address(), size: self.size, pattern: Pattern::Byte(0) }
     }
 
+    /// The stream that may have a closed device block in stream order: the last to use it, which
+    /// alone is likely to run after all of its work.
+    fn stream_to_offer_it_to(&self) -> Option<u64> {
+        let Backing::Pooled(block) = &self.backing else { return None };
+        let is_offered = block.kind == MemoryKind::Device && block.reusable;
+        Some(self.uses.as_ref().filter(|_| is_offered)?.latest()?.point.resolved().timeline.id)
+    }
+
     /// Gives the backing up. It stays allocated until its work is done. `owner` names it to a
     /// backend that holds closed memory back.
     pub(super) fn release(mut self, handle: EntryHandle, owner: Option<String>) {
         let mut work = Points::default();
         self.conflicting_work(self.whole(), &mut work);
         let listing = Listing::of(&self, handle);
+        let offered_to = if work.is_empty() { None } else { self.stream_to_offer_it_to() };
         let (gpu, lane) = (&self.gpu_ref.gpu, self.gpu_ref.lane);
         let visible = self.managed.take().is_some_and(|managed| managed.forget(handle));
         match self.backing {
@@ -168,7 +177,7 @@ impl Entry {
                 if visible && gpu.card.is_limited() {
                     block.reusable = false;
                 }
-                gpu.pool.give_back(lane, Returned { block, owner }, self.size, work);
+                gpu.pool.give_back(lane, Returned { block, work, owner, offered_to }, self.size);
             }
             Backing::Other(other) => {
                 other.resource.release(Released { gpu_ref: &self.gpu_ref, size: self.size, work });

@@ -139,6 +139,11 @@ impl GpuHandle {
         Ok(Self(id))
     }
 
+    /// Every open `Gpu` of the process.
+    pub fn all() -> Vec<Self> {
+        OPEN_GPUS[0].lock().keys().map(|&id| Self(id)).collect()
+    }
+
     pub(crate) fn gpu_ref(self) -> Result<Arc<GpuRef>> {
         OPEN_GPUS[lanes::current()].lock().get(&self.0).cloned().ok_or_else(gpu_closed)
     }

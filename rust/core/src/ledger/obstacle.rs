@@ -2,7 +2,7 @@
 
 use super::reservation::Ticket;
 use crate::base::Error;
-use crate::pool::NoRoom;
+use crate::pool::{HeldBy, NoRoom};
 use crate::time::{Wait, WaitHandle};
 
 /// The result of a call that Java may have to repeat.
@@ -20,6 +20,8 @@ pub enum Obstacle {
     Wait(WaitHandle),
     /// Another thread is in the way for now.
     Busy,
+    /// A budget has no room. Only a call that was told to retry when full gets this.
+    BudgetSpent(HeldBy),
 }
 
 impl From<Error> for Obstacle {
@@ -33,7 +35,8 @@ impl From<NoRoom> for Obstacle {
         match no_room {
             NoRoom::Refused(error) => Self::Refused(error),
             NoRoom::UntilFreed(wait) => Self::Wait(wait),
-            NoRoom::BudgetSpent => Self::Busy,
+            NoRoom::UntilStaged => Self::Busy,
+            NoRoom::BudgetSpent(held_by) => Self::BudgetSpent(held_by),
         }
     }
 }

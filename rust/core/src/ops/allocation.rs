@@ -1,10 +1,14 @@
 //! Allocates mapped, managed and device memory from the pool.
 
+use std::sync::Arc;
+
 use crate::backend::MemoryKind;
 use crate::base::{Bytes, Result, limits, refuse};
-use crate::ledger::{Backing, Entry, EntryHandle, GpuHandle, Managed, Outcome, enter};
+use crate::ledger::{
+    Backing, Call, Entry, EntryHandle, GpuHandle, GpuRef, Managed, Outcome, StreamHandle, enter,
+};
 use crate::rules::Visibility;
-use crate::time::{Card, Points};
+use crate::time::{Card, Point, Points, Timeline};
 
 /// What to allocate.
 pub struct AllocationRequest {
@@ -18,7 +22,7 @@ pub struct AllocationRequest {
     pub label: Option<String>,
     /// Whether it must read as zeroes.
     pub zeroed: bool,
-    /// Whether a spent budget answers [`Busy`](crate::Obstacle::Busy) instead of refusing.
+    /// Whether a spent budget is an [obstacle](crate::Obstacle::BudgetSpent), and no refusal.
     pub retry_when_full: bool,
 }
 
@@ -52,24 +56,68 @@ impl AllocationRequest {
 impl GpuHandle {
     /// Allocates from the pool.
     pub fn allocate(self, request: AllocationRequest) -> Outcome<EntryHandle> {
-        let gpu_ref = self.gpu_ref()?;
-        let (gpu, kind) = (&gpu_ref.gpu, request.kind);
-        gpu.check()?;
-        let size = request.check(&gpu.card)?;
-        let block = gpu.pool.take(gpu_ref.lane, kind, size, request.retry_when_full)?;
-        // The block is idle, and on a limited card host-attached, so the host may write it.
-        if request.zeroed
-            && kind != MemoryKind::Device
-            && let Err(error) = gpu.card.call(|_| block.memory.zero_on_host(size))
-        {
-            gpu.pool.give_back(gpu_ref.lane, block.into(), size, Points::default());
-            return Err(error.into());
+        allocate(self.gpu_ref()?, request, None)
+    }
+}
+
+impl StreamHandle {
+    /// Allocates device memory that this stream will use first. It may be a block on which the
+    /// stream still has work, which the new entry inherits.
+    pub fn allocate(self, request: AllocationRequest) -> Outcome<EntryHandle> {
+        let stream = self.stream()?;
+        if request.kind != MemoryKind::Device {
+            refuse!(Argument, "only device memory is allocated in stream order.");
         }
-        let mut entry = Entry::new(gpu_ref, Backing::Pooled(block), size, request.label);
-        entry.awaits_zeroing = request.zeroed && kind == MemoryKind::Device;
-        if kind == MemoryKind::Managed {
-            entry.managed = Some(Box::new(Managed::new(request.visibility == Visibility::Global)));
+        allocate(stream.gpu.handle.gpu_ref()?, request, Some(&stream.timeline))
+    }
+}
+
+#[inline]
+fn allocate(
+    gpu_ref: Arc<GpuRef>,
+    request: AllocationRequest,
+    stream: Option<&Timeline>,
+) -> Outcome<EntryHandle> {
+    let (gpu, kind) = (&gpu_ref.gpu, request.kind);
+    gpu.check()?;
+    let size = request.check(&gpu.card)?;
+    let in_flight = stream.and_then(|stream| {
+        // Housekeeping waits for no user's stream, and so ties this one to none.
+        let is_ordered =
+            |it: &Point| it.timeline == gpu.housekeeping || stream.is_ordered_after(it);
+        gpu.pool.take_in_stream_order(gpu_ref.lane, stream.id, size, is_ordered)
+    });
+    let (block, inherited) = match in_flight {
+        Some(in_flight) => in_flight,
+        None => {
+            (gpu.pool.take(gpu_ref.lane, kind, size, request.retry_when_full)?, Points::default())
         }
-        Ok(enter(entry)?)
+    };
+    // The block is idle, and on a limited card host-attached, so the host may write it.
+    if request.zeroed
+        && kind != MemoryKind::Device
+        && let Err(error) = gpu.card.call(|_| block.memory.zero_on_host(size))
+    {
+        gpu.pool.give_back(gpu_ref.lane, block.into(), size);
+        return Err(error.into());
+    }
+    let mut entry = Entry::new(gpu_ref, Backing::Pooled(block), size, request.label);
+    entry.awaits_zeroing = request.zeroed && kind == MemoryKind::Device;
+    if kind == MemoryKind::Managed {
+        entry.managed = Some(Box::new(Managed::new(request.visibility == Visibility::Global)));
+    }
+    if let Some(stream) = stream {
+        inherit(&mut entry, &inherited, stream);
+    }
+    Ok(enter(entry)?)
+}
+
+/// Has all use of a new entry follow `work`. The stream's own comes last, so that the block is
+/// offered to it again if it is closed unused.
+fn inherit(entry: &mut Entry, work: &Points, stream: &Timeline) {
+    let (whole, call) = (entry.whole(), Call::Method("an earlier owner's work"));
+    for is_own in [false, true] {
+        let points = work.iter().filter(|point| (*point.timeline == *stream) == is_own);
+        points.for_each(|point| entry.add_use(whole, point, &call));
     }
 }

@@ -21,6 +21,13 @@ impl GpuHandle {
         Wait::for_frees(&gpu.card).publish()
     }
 
+    /// Counts one more second for the pool's idle blocks, and starts to free those that are old.
+    pub fn age_pool(self) {
+        if let Ok(gpu) = self.gpu() {
+            gpu.pool.age();
+        }
+    }
+
     /// The backend's handles of the queues that closing would wait for.
     pub fn queues(self) -> Result<Vec<u64>> {
         let all: Vec<_> = self.gpu()?.timelines.lock().iter().collect();

@@ -11,7 +11,7 @@ use crate::ledger::{
     Backing, Entry, EntryHandle, Gpu, GpuHandle, OVERLAP_CHECK, Obstacle, Outcome, Placement,
     Released, Resource, Side, addresses, enter,
 };
-use crate::pool::{Budget, Charge};
+use crate::pool::{Budget, Charge, ChargeState};
 use crate::time::{Card, Charged, Freeing, Points, Wait, WaitHandle, new_source};
 
 /// Registrations that are closed but still pinned. The driver refuses a new one that overlaps them.
@@ -65,9 +65,9 @@ struct Unpinning {
 }
 
 impl Charged for Unpinning {
-    fn note_idle(&mut self) {
+    fn note_closed(&mut self, is_idle: bool) {
         if let Some(registration) = &mut *self.closed.registration.lock() {
-            registration.charge.set_draining(true);
+            registration.charge.set_state(ChargeState::closed(is_idle));
         }
     }
 }
@@ -130,7 +130,7 @@ pub struct RegistrationRequest<'a> {
     pub read_only: bool,
     /// The user's name for it.
     pub label: Option<String>,
-    /// Whether a spent budget answers [`Busy`](crate::Obstacle::Busy) instead of refusing.
+    /// Whether a spent budget is an [obstacle](crate::Obstacle::BudgetSpent), and no refusal.
     pub retry_when_full: bool,
     /// Gives what keeps the memory alive.
     pub owner: &'a dyn Fn() -> Result<Owner>,
@@ -163,20 +163,17 @@ impl RegistrationRequest<'_> {
         let taken = closed.registration.lock().take_if(is_same);
         let Some(mut registration) = taken else { return Wait::for_frees(&closed.card).first() };
         closed.unlist();
-        registration.charge.set_draining(false);
+        registration.charge.set_state(ChargeState::Open);
         Ok(registration)
     }
 
     fn pin(&self, gpu: &Gpu) -> Outcome<Box<Registration>> {
         let &Self { at, size, read_only, retry_when_full, .. } = self;
         let owner = (self.owner)()?;
-        gpu.pool.sweep();
-        let (block, charge) = gpu.pool.allocate_within_budget(
-            Budget::Pinned,
-            &[size],
-            retry_when_full,
-            |backend, size| backend.register(at, size, read_only),
-        )?;
+        let (block, charge) =
+            gpu.pool.allocate_within_budget(Budget::Pinned, size, retry_when_full, |backend| {
+                backend.register(at, size, read_only)
+            })?;
         let (addresses, freed_after_close) = (ByteRange::at(at.0, size), false);
         Ok(Box::new(Registration { block, read_only, freed_after_close, addresses, owner, charge }))
     }

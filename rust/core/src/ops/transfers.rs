@@ -12,9 +12,13 @@ use crate::base::sync::Mutex;
 use crate::base::sync::atomic::Ordering::Release;
 use crate::base::{Bytes, DeviceAddress, Guard, Handle, HostAddress, Result, Table, error, refuse};
 use crate::ledger::{self, Call, Effect, Job, Outcome, Region, Stream, StreamHandle, Ticket};
-use crate::pool::Staging;
+use crate::pool::{Slot, Staging, StagingRequest};
 use crate::rules::Access;
 use crate::time::{Points, Timeline, Turn, Wait, WaitHandle};
+
+/// The driver puts a pageable copy of this size into the stream's own queue. A larger one goes through
+/// buffers that all streams share, and behind other work it holds up their pageable copies.
+const MOST_SPILLED: u64 = 64 << 10;
 
 static TRANSFERS: Table<Arc<Transfer>> = Table::new();
 
@@ -32,7 +36,7 @@ pub struct TransferRequest {
     pub piece: Bytes,
     /// How many pieces may be on their way at once.
     pub slots: usize,
-    /// Whether a spent budget answers [`Busy`](crate::Obstacle::Busy) instead of refusing.
+    /// Whether a spent budget is an [obstacle](crate::Obstacle::BudgetSpent), and no refusal.
     pub retry_when_full: bool,
 }
 
@@ -80,8 +84,13 @@ impl StreamHandle {
         stream.gpu.check()?;
         let address = region.resolve(&stream, call_for(access))?;
         let delivery_address = delivery.map(Region::address).transpose()?;
-        let staging =
-            stream.gpu.pool.take_staging(piece, slots, retry_when_full, is_still_pinned)?;
+        let staging = stream.gpu.pool.take_staging(StagingRequest {
+            piece,
+            slots,
+            returns_at_once: access == Access::Write && region.size.0 <= piece.0 * slots as u64,
+            retry_when_full,
+            is_pinned: is_still_pinned,
+        })?;
         let progress = Mutex::new(Progress {
             copies: vec![Points::default(); staging.slots.len()],
             pieces_to_queue: region.size.0.div_ceil(staging.piece.0)
@@ -94,9 +103,8 @@ impl StreamHandle {
 }
 
 impl Transfer {
-    /// A copy from or to pageable memory may block, and so is not queued behind other work.
     fn begins_with_its_piece(&self) -> bool {
-        self.progress.lock().pieces_to_queue == 1 && !self.staging.is_pageable()
+        self.progress.lock().pieces_to_queue == 1 && !self.staging.needs_stream_to_arrive()
     }
 
     /// Whether the host will have to wait for the stream while the transfer is open.
@@ -104,10 +112,10 @@ impl Transfer {
         let room = self.staging.piece.0 * self.staging.slots.len() as u64;
         self.request.access == Access::Read
             || self.request.region.size.0 > room
-            || self.staging.is_pageable()
+            || self.staging.needs_stream_to_arrive()
     }
 
-    fn copy(&self, slot: usize, offset: u64) -> Result<Work> {
+    fn copy(&self, slot: usize, offset: u64) -> Result<Vec<Work>> {
         let (rest, staged) = (self.request.region.size.0.saturating_sub(offset), self.slot(slot)?);
         if rest == 0 {
             refuse!(Bounds, "a transfer has no piece at offset {offset}.");
@@ -118,12 +126,19 @@ impl Transfer {
         let part = delivery.unwrap_or(self.address).offset(offset);
         let size = self.staging.piece.min(Bytes(rest));
         let uploads = self.request.access == Access::Write || delivery.is_some();
-        let (source, target) = if uploads { (staged, part) } else { (part, staged) };
-        Ok(Work::Copy { source, target, size })
+        let (source, target) = if uploads { (staged.device, part) } else { (part, staged.device) };
+        let most =
+            if staged.is_pageable && self.staging.is_spilled() { MOST_SPILLED } else { size.0 };
+        let copy_from = |at: u64| Work::Copy {
+            source: source.offset(at),
+            target: target.offset(at),
+            size: Bytes(most.min(size.0 - at)),
+        };
+        Ok((0..size.0).step_by(most as usize).map(copy_from).collect())
     }
 
-    fn slot(&self, slot: usize) -> Result<DeviceAddress> {
-        let found = self.staging.slots.get(slot).map(|(_, address)| *address);
+    fn slot(&self, slot: usize) -> Result<Slot> {
+        let found = self.staging.slots.get(slot).copied();
         found.ok_or_else(|| error!(Bounds, "a transfer has no slot {slot}."))
     }
 
@@ -167,7 +182,7 @@ impl TransferHandle {
         let transfer = self.get()?;
         Ok(TransferLayout {
             piece: transfer.staging.piece,
-            slots: transfer.staging.slots.iter().map(|(address, _)| *address).collect(),
+            slots: transfer.staging.slots.iter().map(|slot| slot.host).collect(),
             begins_with_its_piece: transfer.begins_with_its_piece(),
         })
     }
@@ -179,7 +194,7 @@ impl TransferHandle {
     pub fn begin(self, ticket: Ticket) -> Outcome<Option<WaitHandle>> {
         let transfer = self.get()?;
         if transfer.begins_with_its_piece() {
-            let copy = transfer.submit(Effect::Run(transfer.copy(0, 0)?), ticket)?;
+            let copy = transfer.submit(Effect::RunAll(transfer.copy(0, 0)?), ticket)?;
             transfer.progress.lock().copies[0] = copy;
             return Ok(None);
         }
@@ -210,7 +225,7 @@ impl TransferHandle {
         }
         turn.mark_last()?;
         let point = turn.begin_work();
-        turn.enqueue(&copy)?;
+        copy.iter().try_for_each(|step| turn.enqueue(step))?;
         let mut progress = transfer.progress.lock();
         progress.copies[slot] = Points::of(&point);
         progress.pieces_to_queue -= 1;

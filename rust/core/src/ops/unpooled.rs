@@ -9,7 +9,7 @@ use crate::ledger::{
     Backing, Entry, EntryHandle, GpuHandle, GpuRef, OVERLAP_CHECK, Outcome, Placement, Released,
     Resource, Side, addresses, enter,
 };
-use crate::pool::{Budget, Charge};
+use crate::pool::{Budget, Charge, ChargeState};
 use crate::time::{Charged, Freeing};
 
 pub(super) enum Contents {
@@ -46,13 +46,8 @@ impl UnpooledMemory {
         make: impl Fn(&dyn Backend) -> Result<Contents>,
     ) -> Outcome<Self> {
         let pool = &gpu_ref.gpu.pool;
-        pool.sweep();
-        let (contents, charge) = pool.allocate_within_budget(
-            Budget::Device,
-            &[padded],
-            retry_when_full,
-            |backend, _| make(backend),
-        )?;
+        let (contents, charge) =
+            pool.allocate_within_budget(Budget::Device, padded, retry_when_full, make)?;
         pool.count_allocation(gpu_ref.lane, Budget::Device, size);
         Ok(Self { contents, charge: Some(charge) })
     }
@@ -99,9 +94,9 @@ impl Resource for UnpooledMemory {
 }
 
 impl Charged for UnpooledMemory {
-    fn note_idle(&mut self) {
+    fn note_closed(&mut self, is_idle: bool) {
         if let Some(charge) = &mut self.charge {
-            charge.set_draining(true);
+            charge.set_state(ChargeState::closed(is_idle));
         }
     }
 }

@@ -6,9 +6,9 @@ use once_cell::sync::Lazy;
 use sysinfo::System;
 
 use crate::backend::{Capabilities, MemoryKind};
+use crate::base::Bytes;
 use crate::base::sync::Mutex;
 use crate::base::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use crate::base::{Bytes, Result};
 use crate::time::Card;
 
 /// Half of what the machine, or the container, has: pinned pages cannot be swapped or reclaimed.
@@ -30,6 +30,10 @@ pub struct BudgetSettings {
     pub device: Option<Bytes>,
     /// Whether managed memory may go past what the card has free.
     pub oversubscribe: bool,
+    /// What to pin at the open, and carve mapped memory from.
+    pub pinned_reserve: Option<Bytes>,
+    /// Whether each allocation gets just its size from the driver, and is never reused.
+    pub unpooled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +54,14 @@ impl Budget {
         }
     }
 
+    pub(super) fn kinds(self) -> &'static [MemoryKind] {
+        match self {
+            Self::Pinned => &[MemoryKind::Mapped, MemoryKind::WriteCombined],
+            Self::Managed => &[MemoryKind::Managed],
+            Self::Device => &[MemoryKind::Device],
+        }
+    }
+
     pub fn name(self) -> &'static str {
         ["pinned", "managed", "device"][self as usize]
     }
@@ -60,6 +72,8 @@ pub(super) struct Account {
     pub limit: u64,
     pub reserved: u64,
     pub peak: u64,
+    /// The part of `reserved` that the reaper will free once its work is done.
+    pub closed: u64,
     /// The part of `reserved` that the reaper is about to free.
     pub draining: u64,
 }
@@ -80,8 +94,7 @@ pub(super) struct Shortfall {
 }
 
 impl Budgets {
-    pub fn new(card: &Card, settings: BudgetSettings) -> Result<Arc<Self>> {
-        let free = card.call(|backend| backend.free_device_memory())?;
+    pub fn new(card: &Card, settings: BudgetSettings, free: Bytes) -> Arc<Self> {
         let &Capabilities { total_memory, integrated, .. } = card.capabilities();
         let managed = if settings.oversubscribe { Bytes(i64::MAX as u64) } else { total_memory };
         let limits = [
@@ -91,7 +104,7 @@ impl Budgets {
         ];
         let accounts = limits.map(|limit| Account { limit: limit.0, ..Account::default() });
         let card_room = (!settings.oversubscribe).then(|| AtomicU64::new(free.0));
-        Ok(Arc::new(Self { accounts: Mutex::new(accounts), card_room, integrated }))
+        Arc::new(Self { accounts: Mutex::new(accounts), card_room, integrated })
     }
 
     /// The budgets that draw on the same physical memory as this one.
@@ -124,7 +137,7 @@ impl Budgets {
         budget: Budget,
         size: Bytes,
         card_free: Option<Bytes>,
-    ) -> std::result::Result<Charge, Shortfall> {
+    ) -> Result<Charge, Shortfall> {
         let mut accounts = self.accounts.lock();
         let [pinned, managed, device] = accounts.map(|account| account.reserved);
         let on_card = if self.integrated { pinned + device } else { device };
@@ -142,7 +155,7 @@ impl Budgets {
             }
         }
         account.reserved += size.0;
-        Ok(Charge { budgets: Arc::clone(self), budget, size, draining: false })
+        Ok(Charge { budgets: Arc::clone(self), budget, size, state: ChargeState::Open })
     }
 }
 
@@ -151,7 +164,33 @@ pub(crate) struct Charge {
     budgets: Arc<Budgets>,
     budget: Budget,
     size: Bytes,
-    draining: bool,
+    state: ChargeState,
+}
+
+/// How near charged bytes are to coming back.
+#[derive(Clone, Copy)]
+pub(crate) enum ChargeState {
+    Open,
+    /// The reaper has them, and waits for their work.
+    Closed,
+    /// Only the free is left, so that an allocation waits for them.
+    Draining,
+}
+
+impl ChargeState {
+    pub fn closed(is_idle: bool) -> Self {
+        if is_idle { Self::Draining } else { Self::Closed }
+    }
+}
+
+impl Account {
+    fn total_in(&mut self, state: ChargeState) -> Option<&mut u64> {
+        match state {
+            ChargeState::Open => None,
+            ChargeState::Closed => Some(&mut self.closed),
+            ChargeState::Draining => Some(&mut self.draining),
+        }
+    }
 }
 
 impl Charge {
@@ -165,11 +204,13 @@ impl Charge {
         account.peak = account.peak.max(account.reserved);
     }
 
-    /// Notes whether the bytes are about to come back, so that an allocation waits for them.
-    pub fn set_draining(&mut self, draining: bool) {
-        if std::mem::replace(&mut self.draining, draining) != draining {
-            let total = &mut self.budgets.accounts.lock()[self.budget as usize].draining;
-            *total = if draining { *total + self.size.0 } else { *total - self.size.0 };
+    pub fn set_state(&mut self, state: ChargeState) {
+        let account = &mut self.budgets.accounts.lock()[self.budget as usize];
+        if let Some(total) = account.total_in(std::mem::replace(&mut self.state, state)) {
+            *total -= self.size.0;
+        }
+        if let Some(total) = account.total_in(state) {
+            *total += self.size.0;
         }
     }
 }
@@ -178,8 +219,8 @@ impl Drop for Charge {
     fn drop(&mut self) {
         let account = &mut self.budgets.accounts.lock()[self.budget as usize];
         account.reserved -= self.size.0;
-        if self.draining {
-            account.draining -= self.size.0;
+        if let Some(total) = account.total_in(self.state) {
+            *total -= self.size.0;
         }
     }
 }

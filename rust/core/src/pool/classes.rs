@@ -4,12 +4,29 @@ use crate::base::Bytes;
 
 const SMALLEST: u64 = 256;
 
-/// A request's class, counted from zero, and the size that blocks of that class have.
-pub(super) fn class_of(size: Bytes) -> (usize, Bytes) {
-    let last = size.0.max(SMALLEST) - 1;
-    let shift = last.ilog2() - 3;
-    let steps = (last >> shift) + 1;
-    ((shift as usize * 8 + steps as usize) - 48, Bytes(steps << shift))
+/// A size class, counted from zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Class(u16);
+
+impl Class {
+    pub fn of(size: Bytes) -> Self {
+        let last = size.0.max(SMALLEST) - 1;
+        let shift = last.ilog2() - 3;
+        Self(shift as u16 * 8 + (last >> shift) as u16 - 47)
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    /// The largest size in this class, which is what its requests are rounded up to.
+    pub fn size(self) -> Bytes {
+        Bytes((8 + u64::from(self.0 % 8)) << (5 + self.0 / 8))
+    }
+}
+
+pub(super) fn rounded(size: Bytes) -> Bytes {
+    Class::of(size).size()
 }
 
 #[cfg(test)]
@@ -18,15 +35,15 @@ mod tests {
 
     #[test]
     fn rounding_wastes_less_than_an_eighth_and_keeps_a_class_together() {
-        assert_eq!(class_of(Bytes(1)), (0, Bytes(256)));
-        assert_eq!(class_of(Bytes(257)), (1, Bytes(288)));
+        assert_eq!((Class::of(Bytes(1)), rounded(Bytes(1))), (Class(0), Bytes(256)));
+        assert_eq!((Class::of(Bytes(257)), rounded(Bytes(257))), (Class(1), Bytes(288)));
         let near_powers = (9..63).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]);
         for size in (256..5000).chain(near_powers).chain([i64::MAX as u64]) {
-            let (class, rounded) = class_of(Bytes(size));
-            assert!(rounded.0 >= size && rounded.0 - size < size.div_ceil(8), "{size}");
-            assert_eq!(class_of(rounded), (class, rounded));
+            let (class, Bytes(most)) = (Class::of(Bytes(size)), rounded(Bytes(size)));
+            assert!(most >= size && most - size < size.div_ceil(8), "{size}");
+            assert_eq!(Class::of(Bytes(most)), class);
             if size < 1 << 62 {
-                assert_eq!(class_of(Bytes(rounded.0 + 1)).0, class + 1);
+                assert_eq!(Class::of(Bytes(most + 1)).index(), class.index() + 1);
             }
         }
     }

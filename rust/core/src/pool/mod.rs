@@ -1,8 +1,14 @@
 //! Each `Gpu`'s memory: its budgets, and the blocks that it keeps for reuse.
 //!
-//! A block is one whole driver allocation. The driver takes about 1.5 ms for a mapped one, and
-//! cannot attach part of a managed one, so blocks are reused and never carved up. Memory that is
-//! not a block, such as an array, still gets its [`Charge`] on a budget here.
+//! A *block* is what one allocation gets: a whole driver allocation, or part of a pinned one that
+//! is carved up, a *slab*. Memory that is not a block, such as an array, still gets its [`Charge`]
+//! on a budget here. A request tries these in turn:
+//!
+//! | Module | Has |
+//! |---|---|
+//! | [`lane_cache`] | Blocks of the request's own size class, with no lock that threads share |
+//! | [`store`] | All other [`idle`] memory, as far as [`sizing`] allows, and what is [`in_flight`] |
+//! | [`growth`] | The driver, within the budgets. [`shortage`] says why there is no room |
 //!
 //! This layer uses `time`, `backend` and `base`. It knows nothing of who holds a block.
 
@@ -10,60 +16,70 @@ mod block;
 pub(crate) mod block_map;
 mod budget;
 mod classes;
-mod free_list;
 mod growth;
+mod holes;
+mod idle;
+mod in_flight;
+mod lane_cache;
+mod reuse;
+mod shortage;
+mod sizing;
 mod staging;
+mod store;
 mod usage;
 
 use std::sync::Arc;
 
-pub(crate) use self::block::PooledBlock;
+pub(crate) use self::block::{PooledBlock, Returned};
 pub use self::budget::BudgetSettings;
 use self::budget::Budgets;
-pub(crate) use self::budget::{Budget, Charge};
-use self::free_list::FreeList;
-pub(crate) use self::growth::NoRoom;
-use self::growth::Taken;
-pub(crate) use self::staging::Staging;
+pub(crate) use self::budget::{Budget, Charge, ChargeState};
+use self::lane_cache::LaneCache;
+pub use self::shortage::HeldBy;
+pub(crate) use self::shortage::NoRoom;
+use self::shortage::Taken;
+use self::sizing::Sizing;
+pub(crate) use self::staging::{Slot, Staging, StagingRequest};
+use self::store::Store;
 pub use self::usage::{Stats, Usage};
-use crate::backend::{Backend, MemoryKind};
+use crate::backend::MemoryKind;
 use crate::base::sync::Mutex;
+use crate::base::sync::atomic::AtomicU64;
 use crate::base::{Bytes, LANES, Padded, Result, lanes};
-use crate::time::{Card, Freeing, Points};
-
-type FreeListLock = Padded<Mutex<FreeList>>;
+use crate::time::{Card, Point, Points, Query};
 
 /// One `Gpu`'s budgets and idle blocks.
 pub(crate) struct Pool {
     card: Arc<Card>,
     budgets: Arc<Budgets>,
-    /// One for each lane.
-    free_lists: Vec<FreeListLock>,
-    /// Blocks that were closed while work on them was running, each with its lane.
-    retiring: Mutex<Vec<(Points, usize, Returned)>>,
-}
-
-/// A block that has come back.
-pub(crate) struct Returned {
-    pub block: Box<PooledBlock>,
-    /// The closed allocation to name to [`Block::hold_back`](crate::backend::Block::hold_back).
-    pub owner: Option<String>,
-}
-
-impl From<Box<PooledBlock>> for Returned {
-    fn from(block: Box<PooledBlock>) -> Self {
-        Self { block, owner: None }
-    }
+    /// False if each allocation is to have just its size from the driver, and to go back there.
+    reuses: bool,
+    /// What was pinned at the open, and stays so.
+    reserve: Bytes,
+    /// Locked before a lane, so that no block is out of sight on its way from there.
+    store: Mutex<Store>,
+    lanes: Vec<Padded<Mutex<LaneCache>>>,
+    /// The pageable memory that holds queued uploads.
+    spilled: Arc<AtomicU64>,
 }
 
 impl Pool {
     pub fn new(card: &Arc<Card>, settings: BudgetSettings) -> Result<Self> {
-        Ok(Self {
+        let free = card.call(|backend| backend.free_device_memory())?;
+        let budgets = Budgets::new(card, settings, free);
+        let reserve = settings.pinned_reserve.filter(|_| !settings.unpooled).unwrap_or_default();
+        let sizing = Sizing::new(settings, &budgets, reserve, free);
+        let pool = Self {
             card: Arc::clone(card),
-            budgets: Budgets::new(card, settings)?,
-            free_lists: (0..LANES).map(|_| Padded::default()).collect(),
-            retiring: Mutex::default(),
-        })
+            budgets,
+            reuses: !settings.unpooled,
+            reserve,
+            store: Mutex::new(Store::new(card, sizing)),
+            lanes: (0..LANES).map(|_| Padded::default()).collect(),
+            spilled: Arc::default(),
+        };
+        pool.pin_reserve()?;
+        Ok(pool)
     }
 
     /// An idle block, or a new one. If the budget is spent, `retry_when_full` chooses
@@ -75,121 +91,77 @@ impl Pool {
         size: Bytes,
         retry_when_full: bool,
     ) -> Taken<Box<PooledBlock>> {
-        let mut free_list = self.free_lists[lane].lock();
-        let block = match free_list.take(kind, size) {
+        let mut cache = self.lanes[lane].lock();
+        let block = match cache.take(kind, size) {
             Some(block) => block,
             None => {
-                drop(free_list);
-                let block = self.find_or_allocate(kind, size, retry_when_full)?;
-                free_list = self.free_lists[lane].lock();
+                drop(cache);
+                let block = self.find_or_allocate(lane, kind, size, retry_when_full)?;
+                cache = self.lanes[lane].lock();
                 block
             }
         };
-        free_list.count_allocation(Budget::of(kind), size);
+        cache.count_allocation(Budget::of(kind), size);
         Ok(block)
     }
 
-    /// Takes back a block that `lane` handed out. It is reused only once `work` is done.
-    pub fn give_back(&self, lane: usize, returned: Returned, size: Bytes, work: Points) {
-        let mut free_list = self.free_lists[lane].lock();
-        free_list.count_release(Budget::of(returned.block.kind), size);
-        self.put_back(&mut free_list, lane, returned, work);
+    /// A device block that `stream` was the last to use, with its unfinished work, all of which
+    /// `is_ordered` before what the stream gets next.
+    pub fn take_in_stream_order(
+        &self,
+        lane: usize,
+        stream: u64,
+        size: Bytes,
+        is_ordered: impl Fn(&Point) -> bool,
+    ) -> Option<(Box<PooledBlock>, Points)> {
+        let taken = self.store.lock().take_in_flight(stream, size, is_ordered)?;
+        self.count_allocation(lane, Budget::Device, size);
+        Some(taken)
+    }
+
+    /// Takes back a block that `lane` handed out.
+    pub fn give_back(&self, lane: usize, mut returned: Returned, size: Bytes) {
+        let mut cache = self.lanes[lane].lock();
+        cache.count_release(Budget::of(returned.block.kind), size);
+        if returned.work.is_empty() && cache.has_room_for(&returned.block) {
+            returned.hold_back();
+            cache.put(returned.block);
+        } else {
+            drop(cache);
+            self.store.lock().give_back(returned);
+        }
     }
 
     /// Like [`take`](Self::take), for unibuf's own use, which is no allocation of the user's.
     pub fn take_uncounted(&self, kind: MemoryKind, size: Bytes) -> Taken<Box<PooledBlock>> {
-        let own = self.free_lists[lanes::current()].lock().take(kind, size);
-        own.map_or_else(|| self.find_or_allocate(kind, size, false), Ok)
+        self.find_or_allocate(lanes::current(), kind, size, false)
     }
 
     /// Like [`give_back`](Self::give_back), for a block that was never counted.
     pub fn give_back_uncounted(&self, block: Box<PooledBlock>, work: Points) {
-        let lane = lanes::current();
-        self.put_back(&mut self.free_lists[lane].lock(), lane, block.into(), work);
-    }
-
-    #[inline]
-    fn put_back(&self, free_list: &mut FreeList, lane: usize, returned: Returned, work: Points) {
-        if work.is_empty() {
-            self.cache_or_free(free_list, returned);
-        } else if free_list.closed {
-            self.free(work, returned.block);
-        } else {
-            self.retiring.lock().push((work, lane, returned));
-        }
-    }
-
-    fn cache_or_free(&self, free_list: &mut FreeList, Returned { mut block, owner }: Returned) {
-        if let Some(owner) = owner {
-            block.hold_back(owner);
-        }
-        if block.reusable && !free_list.closed {
-            free_list.put(block);
-        } else {
-            self.free(Points::default(), block);
-        }
-    }
-
-    fn free(&self, after: Points, block: Box<PooledBlock>) {
-        self.card.reaper.free(after, Freeing::WhenIdle, block);
-    }
-
-    /// Moves the closed blocks whose work is done to their free lists.
-    pub fn sweep(&self) {
-        let retiring = self.retiring.lock();
-        let mut streams = Points::default();
-        retiring.iter().flat_map(|(work, ..)| work.clone()).for_each(|point| streams.add(&point));
-        let oldest: Vec<_> = retiring.iter().map(|(work, ..)| work.clone()).collect();
-        drop(retiring);
-        // The driver is asked with no lock held. Mostly one question to each stream settles all.
-        if !streams.are_over() {
-            oldest.iter().for_each(|work| _ = work.are_over());
-        }
-        let lost = self.card.check().is_err();
-        let is_over = |(work, ..): &mut (Points, _, _)| {
-            work.forget_done();
-            lost || work.is_empty()
-        };
-        let over: Vec<_> = self.retiring.lock().extract_if(.., is_over).collect();
-        for (_, lane, returned) in over {
-            self.cache_or_free(&mut self.free_lists[lane].lock(), returned);
-        }
-    }
-
-    #[cold]
-    fn find_or_allocate(
-        &self,
-        kind: MemoryKind,
-        size: Bytes,
-        retry_when_full: bool,
-    ) -> Taken<Box<PooledBlock>> {
-        if let Some(block) = self.find_idle(kind, size) {
-            return Ok(block);
-        }
-        let sizes = [classes::class_of(size).1, size];
-        let allocate = |backend: &dyn Backend, size| backend.allocate(kind, size);
-        let (memory, charge) =
-            self.allocate_within_budget(Budget::of(kind), &sizes, retry_when_full, allocate)?;
-        Ok(PooledBlock::new(memory, kind, charge))
-    }
-
-    fn find_idle(&self, kind: MemoryKind, size: Bytes) -> Option<Box<PooledBlock>> {
-        self.sweep();
-        self.free_lists.iter().find_map(|free_list| free_list.lock().take(kind, size))
+        self.store.lock().give_back(Returned { work, ..block.into() });
     }
 
     /// Starts to free every idle block.
     pub fn trim(&self) {
-        self.sweep();
         self.evict(&Budget::ALL, 0, u64::MAX);
+    }
+
+    /// Counts one more second, and starts to free what has been idle for long.
+    pub fn age(&self) {
+        // A program that is at work finds its finished blocks by itself.
+        if self.store.lock().in_flight.has_waited_since_last_asked() {
+            self.sweep(usize::MAX, Query::NonBlocking);
+        }
+        let mut store = self.store.lock();
+        self.empty_lanes(&mut store);
+        store.age();
     }
 
     /// Frees every block, now or as it comes back.
     pub fn close(&self) {
-        self.free_lists.iter().for_each(|free_list| free_list.lock().closed = true);
+        self.lanes.iter().for_each(|cache| cache.lock().closed = true);
         self.trim();
-        for (work, _, returned) in std::mem::take(&mut *self.retiring.lock()) {
-            self.free(work, returned.block);
-        }
+        self.store.lock().close();
     }
 }

@@ -1,82 +1,110 @@
-//! Memory for the pieces of a transfer. Finding it never waits: making room in the budget would
-//! mean waiting for other streams' copies, or for a free, which waits for the whole card.
+//! Memory for the pieces of transfers. It belongs to the `Gpu`, and all of its streams' pieces are
+//! carved from the same blocks. Finding it never waits: making room would mean waiting for other
+//! streams' copies, or for a free, which waits for the whole card.
 
+use std::sync::Arc;
+
+use super::Pool;
 use super::block::PooledBlock;
 use super::budget::Budget;
-use super::{NoRoom, Pool};
-use crate::backend::{Block, MemoryKind};
-use crate::base::{ByteRange, Bytes, DeviceAddress, ErrorKind, HostAddress, Result, error, lanes};
-use crate::time::{Freeing, Points};
+use super::classes::rounded;
+use super::idle::Reach;
+use super::reuse::FEW_STREAMS;
+use super::shortage::{HeldBy, NoRoom, Taken};
+use super::store::Store;
+use crate::backend::{Block, MemoryKind::Mapped};
+use crate::base::sync::MutexGuard;
+use crate::base::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use crate::base::{ByteRange, Bytes, DeviceAddress, HostAddress, Result, error};
+use crate::time::{Freeing, Points, Query};
 
-/// Pieces are a multiple of this, which keeps every element whole and aligned.
-const GRAIN: u64 = 256;
+/// Staging takes at most the pinned budget divided by this.
+const BUDGET_SHARE: u64 = 4;
+
+/// A transfer is refused if open memory leaves less than this, or than its piece.
+const LEAST_ROOM: u64 = 256;
 
 /// Smaller pinned pieces, unless they are what was asked for, are slower than pageable ones.
 const LEAST_PINNED: Bytes = Bytes(64 << 10);
 
-/// Staging takes an idle block only if that is at most the budget divided by this.
-const BUDGET_SHARE: u64 = 4;
+/// Each new block is as large as all before it, up to this.
+const LARGEST_SHARED: u64 = 4 << 20;
 
 const MOST_PAGEABLE: Bytes = Bytes(1 << 20);
+
+const ANY: Reach = Reach { holes: true, to_carve: Bytes(u64::MAX), whole: Bytes(u64::MAX) };
+
+#[derive(Clone, Copy)]
+pub(crate) struct StagingRequest {
+    pub piece: Bytes,
+    pub slots: usize,
+    /// Whether this is an upload that waits for nothing if it gets all of those slots.
+    pub returns_at_once: bool,
+    pub retry_when_full: bool,
+    /// Tells which addresses the driver still has registered.
+    pub is_pinned: fn(ByteRange) -> bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Slot {
+    pub host: HostAddress,
+    pub device: DeviceAddress,
+    pub is_pageable: bool,
+}
 
 #[derive(Default)]
 pub(crate) struct Staging {
     pub piece: Bytes,
     /// At least one, each with room for a piece.
-    pub slots: Vec<(HostAddress, DeviceAddress)>,
-    #[expect(clippy::vec_box, reason = "a block moves to and from the free lists in its box")]
+    pub slots: Vec<Slot>,
+    #[expect(clippy::vec_box, reason = "a block moves to and from the store in its box")]
     pinned: Vec<Box<PooledBlock>>,
-    pageable: Option<Box<dyn Block>>,
+    pageable: Vec<Box<dyn Block>>,
+    spill: Option<Spill>,
+}
+
+/// Counts pageable memory that holds a queued upload, until this is dropped.
+struct Spill {
+    total: Arc<AtomicU64>,
+    bytes: u64,
+}
+
+impl Drop for Spill {
+    fn drop(&mut self) {
+        self.total.fetch_sub(self.bytes, Relaxed);
+    }
 }
 
 impl Staging {
-    pub fn is_pageable(&self) -> bool {
-        self.pageable.is_some()
+    /// Whether its pageable memory holds an upload that is queued without a wait for the stream.
+    pub fn is_spilled(&self) -> bool {
+        self.spill.is_some()
     }
 
-    fn add_slots(&mut self, block: &dyn Block, count: u64) -> Result<()> {
+    /// Whether its pieces are queued only once the stream has come to them. A copy from or to
+    /// pageable memory may block until then.
+    pub fn needs_stream_to_arrive(&self) -> bool {
+        !self.pageable.is_empty() && !self.is_spilled()
+    }
+
+    fn add_slot(&mut self, block: &dyn Block, is_pageable: bool) -> Result<()> {
         let host = block.host_address().ok_or_else(|| error!(Driver, "staging is not mapped."))?;
-        let offsets = (0..count).map(|slot| slot * self.piece.0);
-        self.slots.extend(
-            offsets.map(|at| (HostAddress(host.0 + at), block.device_address().offset(at))),
-        );
+        self.slots.push(Slot { host, device: block.device_address(), is_pageable });
         Ok(())
-    }
-
-    fn add_pinned(&mut self, block: Box<PooledBlock>, slots: u64) -> Result<()> {
-        let added = self.add_slots(&*block.memory, slots);
-        self.pinned.push(block);
-        added
     }
 }
 
 impl Pool {
-    /// Room for `slots` pieces of this size, or failing that for fewer or smaller ones.
-    /// `is_pinned` tells which addresses the driver still has registered.
-    pub fn take_staging(
-        &self,
-        piece: Bytes,
-        slots: usize,
-        retry_when_full: bool,
-        is_pinned: fn(ByteRange) -> bool,
-    ) -> super::Taken<Staging> {
-        let mut staging = Staging { piece, ..Staging::default() };
-        if let Err(error) = self.add_pinned_staging(&mut staging, slots) {
-            self.give_staging_back(staging, Points::default());
-            return Err(error.into());
-        }
-        if staging.slots.is_empty() {
-            let usage = self.usage(Budget::Pinned);
-            if usage.budget.saturating_sub(usage.requested) < piece.0.min(GRAIN) {
-                let refusal = || self.over_budget(Budget::Pinned, piece).into();
-                return Err(if retry_when_full { NoRoom::BudgetSpent } else { refusal() });
+    /// Room for the pieces that are asked for, or failing that for fewer or smaller ones.
+    pub fn take_staging(&self, request: StagingRequest) -> Taken<Staging> {
+        let mut staging = Staging { piece: request.piece, ..Staging::default() };
+        match self.fill_staging(&mut staging, request) {
+            Ok(()) => Ok(staging),
+            Err(no_room) => {
+                self.give_staging_back(staging, Points::default());
+                Err(no_room)
             }
-            staging.piece = piece.min(MOST_PAGEABLE);
-            let block = self.allocate_pageable(staging.piece, is_pinned)?;
-            staging.add_slots(&*block, 1)?;
-            staging.pageable = Some(block);
         }
-        Ok(staging)
     }
 
     /// Takes staging back. It is reused only once `work` is done.
@@ -84,78 +112,134 @@ impl Pool {
         for block in staging.pinned {
             self.give_back_uncounted(block, work.clone());
         }
-        if let Some(block) = staging.pageable.filter(|_| !work.is_empty()) {
-            self.card.reaper.dispose(work, Freeing::Quick, block);
+        if !staging.pageable.is_empty() && !work.is_empty() {
+            self.card.reaper.dispose(work, Freeing::Quick, (staging.pageable, staging.spill));
         }
     }
 
-    fn add_pinned_staging(&self, staging: &mut Staging, slots: usize) -> Result<()> {
-        let wanted = staging.piece;
-        while staging.slots.len() < slots
-            && let Some(block) = self.take_without_waiting(wanted)?
-        {
-            staging.add_pinned(block, 1)?;
-        }
-        if !staging.slots.is_empty() {
+    fn fill_staging(&self, staging: &mut Staging, request: StagingRequest) -> Taken<()> {
+        let StagingRequest { piece, slots, .. } = request;
+        self.add_pinned(staging, slots, u64::MAX)?;
+        if staging.slots.len() == slots {
             return Ok(());
         }
-        // Half of what is left, so that the user's own allocations still find some.
-        let account = self.budgets.account(Budget::Pinned);
-        let room = ((account.limit - account.reserved) / 2).min(wanted.0 / 2);
-        let fresh = Bytes(room.checked_ilog2().map_or(0, |bit| 1 << bit));
-        let least = LEAST_PINNED.min(wanted);
-        let most = Bytes(account.limit / BUDGET_SHARE);
-        let cached = |free_list: &super::FreeListLock| {
-            free_list.lock().take_nearest(MemoryKind::Mapped, wanted, fresh.max(least)..=most)
-        };
-        let block = match self.free_lists.iter().find_map(cached) {
-            None if fresh >= least => self.take_without_waiting(fresh)?,
-            cached => cached,
-        };
-        let Some(block) = block else { return Ok(()) };
-        let capacity = block.capacity().0;
-        if capacity < wanted.0 {
-            staging.piece = Bytes((capacity / 2 / GRAIN).max(1) * GRAIN);
+        let usage = self.usage(Budget::Pinned);
+        if staging.slots.is_empty()
+            && usage.budget.saturating_sub(usage.requested) < piece.0.min(LEAST_ROOM)
+        {
+            return Err(match request.retry_when_full {
+                true => NoRoom::BudgetSpent(HeldBy::OpenMemory),
+                false => self.over_budget(Budget::Pinned, piece).into(),
+            });
         }
-        // A slot that is all of a small transfer need not be a multiple of anything.
-        staging.add_pinned(block, (capacity / staging.piece.0).min(slots.max(1) as u64))
+        if request.returns_at_once {
+            // As much may be spilled as the budget could have pinned.
+            let room = (usage.budget + usage.cached).saturating_sub(usage.reserved);
+            let bytes = piece.0 * (slots - staging.slots.len()) as u64;
+            let spill = Spill { total: Arc::clone(&self.spilled), bytes };
+            if self.spilled.fetch_add(bytes, Relaxed) + bytes <= room {
+                staging.spill = Some(spill);
+                return Ok(self.add_pageable(staging, slots, request.is_pinned)?);
+            }
+        }
+        // New blocks leave half of what the budget has left to the user's own allocations.
+        let most_new = usage.budget.saturating_sub(usage.reserved) / 4;
+        while staging.slots.is_empty() && staging.piece > LEAST_PINNED {
+            staging.piece = Bytes(staging.piece.0.next_power_of_two() / 2);
+            self.add_pinned(staging, 2, most_new)?;
+        }
+        if staging.slots.is_empty() {
+            staging.piece = piece.min(MOST_PAGEABLE);
+            self.add_pageable(staging, 1, request.is_pinned)?;
+        }
+        Ok(())
     }
 
-    /// An idle block, or a new one if the budget and the driver have room for it as they are.
-    fn take_without_waiting(&self, size: Bytes) -> Result<Option<Box<PooledBlock>>> {
-        let kind = MemoryKind::Mapped;
-        let own = self.free_lists[lanes::current()].lock().take(kind, size);
-        if let Some(block) = own.or_else(|| self.find_idle(kind, size)) {
-            return Ok(Some(block));
+    /// Adds pinned slots until there are `slots`, or no more can be had.
+    fn add_pinned(&self, staging: &mut Staging, slots: usize, most_new: u64) -> Result<()> {
+        while staging.slots.len() < slots
+            && let Some(block) = self.take_piece(staging.piece, most_new)?
+        {
+            let added = staging.add_slot(&*block.memory, false);
+            staging.pinned.push(block);
+            added?;
         }
-        let rounded = super::classes::class_of(size).1;
-        let Ok(charge) = self.budgets.charge(Budget::Pinned, rounded, None) else {
+        Ok(())
+    }
+
+    fn take_piece(&self, size: Bytes, most_new: u64) -> Result<Option<Box<PooledBlock>>> {
+        let mut store = self.store.lock();
+        store.retire_next();
+        if let Some(piece) = store.idle_staging.take(Mapped, size, ANY)? {
+            return Ok(Some(piece));
+        }
+        MutexGuard::unlocked(&mut store, || self.sweep(FEW_STREAMS, Query::Blocking));
+        if let Some(piece) = store.idle_staging.take(Mapped, size, ANY)? {
+            return Ok(Some(piece));
+        }
+        let Some(mut block) = self.block_for_staging(&mut store, size, most_new)? else {
             return Ok(None);
         };
-        match self.card.call(|backend| backend.allocate(kind, rounded)) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
-            block => {
-                let block = block?;
-                charge.confirm();
-                Ok(Some(PooledBlock::new(block, kind, charge)))
-            }
-        }
+        block.is_staging = true;
+        store.staging_bytes += block.capacity().0;
+        Ok(Some(if store.is_closed() {
+            block
+        } else {
+            store.idle_staging.cut(block, size, ANY)?
+        }))
     }
 
-    /// Allocates outside the addresses that the driver still has registered. There it would copy
-    /// the old pages, which were freed.
-    fn allocate_pageable(
+    /// Another block with room for `size`, within staging's share of the budget.
+    fn block_for_staging(
         &self,
+        store: &mut MutexGuard<'_, Store>,
         size: Bytes,
-        is_pinned: fn(ByteRange) -> bool,
-    ) -> Result<Box<dyn Block>> {
-        let mut unfit = Vec::new();
-        loop {
-            let block = self.card.call(|backend| backend.allocate_pageable(size))?;
-            if !is_pinned(ByteRange::at(block.device_address().0, size)) {
-                return Ok(block);
-            }
-            unfit.push(block);
+        most_new: u64,
+    ) -> Result<Option<Box<PooledBlock>>> {
+        let share = self.budgets.account(Budget::Pinned).limit / BUDGET_SHARE;
+        let room = Bytes(share - store.staging_bytes);
+        if room < size {
+            return Ok(None);
         }
+        let doubled = rounded(size.max(Bytes(store.staging_bytes.min(LARGEST_SHARED))));
+        let wanted = if doubled <= room { doubled } else { size.max(Bytes(1 << room.0.ilog2())) };
+        self.empty_lanes(store);
+        if let Some(block) = store.take_for_staging(wanted, wanted, self.reserve.0 > 0)? {
+            return Ok(Some(block));
+        }
+        for new in [wanted, size].into_iter().filter(|new| new.0 <= most_new) {
+            if store.staging_bytes + new.0 <= share {
+                // Counted meanwhile, so that other threads do not take the same room.
+                store.staging_bytes += new.0;
+                let block = MutexGuard::unlocked(store, || self.allocate_if_room(Mapped, new));
+                store.staging_bytes -= new.0;
+                if let Some(block) = block? {
+                    return Ok(Some(block));
+                }
+            }
+        }
+        let room = Bytes(share - store.staging_bytes);
+        store.take_for_staging(size, room, true)
+    }
+
+    /// Adds pageable slots until there are `slots`. They lie outside the addresses that the driver
+    /// still has registered. There it would copy the old pages, which were freed.
+    fn add_pageable(
+        &self,
+        staging: &mut Staging,
+        slots: usize,
+        is_pinned: fn(ByteRange) -> bool,
+    ) -> Result<()> {
+        let mut unfit = Vec::new();
+        while staging.slots.len() < slots {
+            let block = self.card.call(|backend| backend.allocate_pageable(staging.piece))?;
+            if is_pinned(ByteRange::at(block.device_address().0, staging.piece)) {
+                unfit.push(block);
+            } else {
+                staging.add_slot(&*block, true)?;
+                staging.pageable.push(block);
+            }
+        }
+        Ok(())
     }
 }

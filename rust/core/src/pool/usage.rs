@@ -1,8 +1,9 @@
 //! How much of each budget is in use.
 
 use super::Pool;
-use super::budget::Budget;
+use super::budget::{Account, Budget};
 use crate::base::Bytes;
+use crate::time::Query;
 
 /// The use of one budget, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,7 +14,7 @@ pub struct Usage {
     pub requested: u64,
     /// What is held from the driver: those, rounded up, and the pool's blocks.
     pub reserved: u64,
-    /// The pool's idle blocks.
+    /// The pool's idle blocks, and the gaps in its slabs.
     pub cached: u64,
     /// The most that was ever reserved.
     pub peak: u64,
@@ -27,29 +28,31 @@ pub type Stats = [Usage; 3];
 impl Pool {
     /// Counts an allocation that is not one of the pool's blocks.
     pub fn count_allocation(&self, lane: usize, budget: Budget, size: Bytes) {
-        self.free_lists[lane].lock().count_allocation(budget, size);
+        self.lanes[lane].lock().count_allocation(budget, size);
     }
 
     /// Undoes [`count_allocation`](Self::count_allocation).
     pub fn count_release(&self, lane: usize, budget: Budget, size: Bytes) {
-        self.free_lists[lane].lock().count_release(budget, size);
+        self.lanes[lane].lock().count_release(budget, size);
     }
 
     pub(super) fn usage(&self, budget: Budget) -> Usage {
-        let account = self.budgets.account(budget);
-        let (reserved, peak) = (account.reserved, account.peak);
-        let mut usage = Usage { reserved, peak, budget: account.limit, ..Usage::default() };
-        for free_list in &self.free_lists {
-            let free_list = free_list.lock();
-            usage.allocations += free_list.allocations[budget as usize];
-            usage.requested += free_list.requested[budget as usize];
-            usage.cached += free_list.cached(budget);
+        let store = self.store.lock();
+        let idle = [&store.idle, &store.idle_staging];
+        let cached = idle.iter().map(|it| it.in_whole_blocks(budget) + it.in_holes(budget)).sum();
+        let Account { reserved, peak, limit, .. } = self.budgets.account(budget);
+        let mut usage = Usage { reserved, cached, peak, budget: limit, ..Usage::default() };
+        for cache in &self.lanes {
+            let cache = cache.lock();
+            usage.allocations += cache.allocations[budget as usize];
+            usage.requested += cache.requested[budget as usize];
+            usage.cached += cache.cached[budget as usize];
         }
         usage
     }
 
     pub fn stats(&self) -> Stats {
-        self.sweep();
+        self.sweep(usize::MAX, Query::Blocking);
         Budget::ALL.map(|budget| self.usage(budget))
     }
 }

@@ -22,6 +22,18 @@ impl Point {
         self.timeline.has_done(self.operation)
     }
 
+    /// Like [`is_done`](Self::is_done), where a lost device ends its work too.
+    pub fn is_over(&self) -> bool {
+        self.is_done() || self.timeline.card.check().is_err()
+    }
+
+    /// The same moment on the real stream, if this is the end of a transfer that is all queued.
+    pub fn resolved(&self) -> Self {
+        let is_queued = !self.timeline.is_open_transfer();
+        let last_piece = is_queued.then(|| self.timeline.queued_part_of_transfer());
+        last_piece.flatten().unwrap_or_else(|| self.clone())
+    }
+
     /// Asks the driver for a sure answer.
     pub fn is_running(&self) -> bool {
         self.may_be_running(Query::Blocking)
@@ -80,6 +92,17 @@ impl Points {
 
     pub fn forget_done(&mut self) {
         self.0.retain(|point| !point.is_done());
+    }
+
+    pub fn forget_over(&mut self) {
+        self.0.retain(|point| !point.is_over());
+    }
+
+    /// Makes each point [`resolved`](Point::resolved).
+    pub fn resolve_transfers(&mut self) {
+        if self.iter().any(|point| point.timeline.queued_part_of_transfer().is_some()) {
+            std::mem::take(self).iter().for_each(|point| self.add(&point.resolved()));
+        }
     }
 
     /// Asks the driver whether the GPU has let go of all of it, by finishing or by being lost.

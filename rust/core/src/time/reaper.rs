@@ -38,8 +38,9 @@ pub(crate) enum Freeing {
 
 /// Something that counts against a budget until it is dropped.
 pub(crate) trait Charged: Send {
-    /// Notes that its work is done, so that an allocation can count on its bytes.
-    fn note_idle(&mut self);
+    /// Notes that the reaper has it, and later that its work is done, so that an allocation can
+    /// count on its bytes.
+    fn note_closed(&mut self, is_idle: bool);
 }
 
 enum Disposable {
@@ -114,9 +115,7 @@ impl Reaper {
 
     fn add(self: &Arc<Self>, mut item: Item) {
         let is_ready = item.after.is_empty() && item.freeing != Freeing::Quick;
-        if is_ready {
-            item.note_idle();
-        }
+        item.note_closed(is_ready);
         let mut state = self.state.lock();
         // Otherwise the thread looks again within a poll.
         if state.is_empty() {
@@ -171,7 +170,7 @@ impl Reaper {
         let arrivals = std::mem::take(&mut self.state.lock().arrivals);
         let over = in_use.sweep(arrivals, |item| Some(item.after.next_running()?.as_blocker()));
         for mut item in over {
-            item.note_idle();
+            item.note_closed(true);
             let mut state = self.state.lock();
             state.unfinished -= 1;
             if item.freeing != Freeing::Quick {
@@ -226,9 +225,9 @@ impl Reaper {
 }
 
 impl Item {
-    fn note_idle(&mut self) {
+    fn note_closed(&mut self, is_idle: bool) {
         if let Disposable::Charged(memory) = &mut self.disposable {
-            memory.note_idle();
+            memory.note_closed(is_idle);
         }
     }
 }

@@ -38,7 +38,7 @@ pub fn call<T>(mut attempt: impl FnMut(Ticket) -> Outcome<T>) -> Result<T> {
             Ok(value) => result = Some(Ok(value)),
             Err(Obstacle::Refused(error)) => result = Some(Err(error)),
             Err(Obstacle::Wait(wait)) => result = finish(wait).err().map(Err),
-            Err(Obstacle::Busy) => {}
+            Err(Obstacle::Busy | Obstacle::BudgetSpent(_)) => {}
             Err(Obstacle::Revoke(next)) => {
                 std::mem::replace(&mut ticket, next).cancel();
                 revoke(ticket);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use unibuf_core::ErrorKind::{Argument, OutOfMemory};
 use unibuf_core::backend::MemoryKind::{Device, Managed, Mapped};
 use unibuf_core::backend::{Backend, Capabilities};
-use unibuf_core::{AllocationRequest, BudgetSettings, Bytes, Card, GpuHandle};
+use unibuf_core::{AllocationRequest, BudgetSettings, Bytes, Card, GpuHandle, HeldBy, Obstacle};
 use unibuf_simulator::{CardModel, SimulatedCard};
 
 use crate::driver::Probed;
@@ -37,7 +37,8 @@ fn a_budget_is_met_exactly_and_cached_blocks_make_way() {
     let patiently = |size| {
         rig.gpu.allocate(AllocationRequest { retry_when_full: true, ..asking(Mapped, size) })
     };
-    assert!(is_busy(patiently(1)) && !is_busy(patiently(1001)));
+    assert!(matches!(patiently(1), Err(Obstacle::BudgetSpent(HeldBy::OpenMemory))));
+    assert!(matches!(patiently(1001), Err(Obstacle::Refused(_))));
     close(all);
     assert!(call(|_| patiently(1)).is_ok());
 }

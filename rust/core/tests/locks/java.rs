@@ -43,7 +43,7 @@ impl Java {
                 Ok(value) => break Ok(value),
                 Err(Obstacle::Refused(error)) => break Err(error),
                 Err(Obstacle::Wait(wait)) => finish(wait),
-                Err(Obstacle::Busy) => thread::yield_now(),
+                Err(Obstacle::Busy | Obstacle::BudgetSpent(_)) => thread::yield_now(),
                 Err(Obstacle::Revoke(next)) => {
                     std::mem::replace(&mut ticket, next).cancel();
                     next.buffers().unwrap().into_iter().for_each(|name| self.revoke(name));

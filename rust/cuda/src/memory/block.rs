@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUmemAttach_flags};
 use unibuf_core::backend::{Block, MemoryKind};
-use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, refuse};
+use unibuf_core::{ByteRange, Bytes, DeviceAddress, HostAddress, Result, refuse};
 
 use crate::context::{Context, Current};
 use crate::driver::{call, status};
@@ -17,7 +17,11 @@ enum Origin {
     Device,
     Managed,
     Pinned,
-    Registered { read_only: bool },
+    Registered {
+        read_only: bool,
+    },
+    /// Some bytes of a pinned block.
+    Part,
 }
 
 pub(crate) struct CudaBlock {
@@ -163,16 +167,35 @@ impl Block for CudaBlock {
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.base().cast(), bytes.len()) };
         Ok(())
     }
+
+    fn part(&self, range: ByteRange) -> Result<Box<dyn Block>> {
+        if !matches!(self.origin, Origin::Pinned | Origin::Part)
+            || !ByteRange::whole(self.size).covers(range)
+        {
+            refuse!(Argument, "Cannot carve {range} from this block of {}.", self.size);
+        }
+        Ok(Box::new(Self {
+            context: self.context.clone(),
+            origin: Origin::Part,
+            base: self.base + range.start,
+            device: self.device.offset(range.start),
+            size: range.size(),
+        }))
+    }
 }
 
 impl Drop for CudaBlock {
     fn drop(&mut self) {
-        // SAFETY: each call undoes the one that made the block, whose work the ledger saw done.
+        if matches!(self.origin, Origin::Part) {
+            return;
+        }
+        // SAFETY: each call undoes the one that made the block, whose work the ledger saw done, and
+        // whose parts it has dropped.
         self.context.clean_up(|cuda| unsafe {
             match self.origin {
-                Origin::Device | Origin::Managed => (cuda.api.cuMemFree_v2)(self.base),
                 Origin::Pinned => (cuda.api.cuMemFreeHost)(self.base()),
                 Origin::Registered { .. } => (cuda.api.cuMemHostUnregister)(self.base()),
+                _ => (cuda.api.cuMemFree_v2)(self.base),
             }
         });
     }

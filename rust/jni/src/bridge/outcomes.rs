@@ -1,7 +1,7 @@
 //! How a call that may meet an obstacle tells Java its outcome, in one `long`.
 
 use jni::sys::jlong;
-use unibuf_core::{Obstacle, Outcome};
+use unibuf_core::{HeldBy, Obstacle, Outcome};
 
 use super::description::{Constant, Described, JavaType};
 use super::values::{IntoJava, Word};
@@ -11,6 +11,24 @@ pub const BUSY: Constant = Constant {
     name: "BUSY",
     doc: "The outcome of a call that another thread is in the way of for now.",
     value: -1,
+};
+
+pub const HELD_BY_OPEN_MEMORY: Constant = Constant {
+    name: "HELD_BY_OPEN_MEMORY",
+    doc: "The outcome of a call whose budget has room only once memory is closed or reclaimed.",
+    value: -2,
+};
+
+pub const HELD_BY_WORK: Constant = Constant {
+    name: "HELD_BY_WORK",
+    doc: "The same, where work that is in flight will free enough.",
+    value: -3,
+};
+
+pub const HELD_BY_IDLE_BLOCKS: Constant = Constant {
+    name: "HELD_BY_IDLE_BLOCKS",
+    doc: "The same, where the driver will free enough once the card is idle. No plain code is lower.",
+    value: -4,
 };
 
 pub const OBSTACLE_SHIFT: Constant = Constant {
@@ -63,6 +81,9 @@ impl<T: Success> IntoJava for Outcome<T> {
             Ok(value) => Ok(value.into_outcome()),
             Err(Obstacle::Refused(error)) => Err(error.into()),
             Err(Obstacle::Busy) => Ok(BUSY.value),
+            Err(Obstacle::BudgetSpent(HeldBy::OpenMemory)) => Ok(HELD_BY_OPEN_MEMORY.value),
+            Err(Obstacle::BudgetSpent(HeldBy::Work)) => Ok(HELD_BY_WORK.value),
+            Err(Obstacle::BudgetSpent(HeldBy::IdleBlocks)) => Ok(HELD_BY_IDLE_BLOCKS.value),
             Err(Obstacle::Wait(wait)) => Ok(obstacle(wait.into_word(), 0)),
             Err(Obstacle::Revoke(ticket)) => Ok(obstacle(ticket.into_word(), IS_RESERVATION.value)),
         }

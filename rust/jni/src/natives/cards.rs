@@ -29,6 +29,7 @@ from_java! {
     /// The budgets of a new `Gpu`. One that is missing gets its default.
     struct Budgets = BudgetSettings {
         pinned: Option<Bytes>, managed: Option<Bytes>, device: Option<Bytes>, oversubscribe: bool,
+        pinned_reserve: Option<Bytes>, unpooled: bool,
     }
 }
 

@@ -37,6 +37,11 @@ natives!(
         gpu.trim()
     }
 
+    /// To be called once a second. Every pool then frees what has been idle for long.
+    fn age_pools() {
+        GpuHandle::all().into_iter().for_each(GpuHandle::age_pool);
+    }
+
     /// Closing, step one of three. Returns a wait for the streams' work.
     fn close_streams(gpu: GpuHandle) -> Outcome<WaitHandle> {
         let simulated = simulator::card_of(gpu).ok();

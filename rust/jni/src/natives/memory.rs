@@ -49,7 +49,7 @@ to_java! {
 }
 
 natives!(
-    /// Where the budget is spent, this is busy if it `retryWhenFull`, and otherwise throws.
+    /// Where the budget is spent, this says why if it `retryWhenFull`, and otherwise throws.
     fn allocate(
         gpu: GpuHandle,
         kind: MemoryKind,
@@ -60,6 +60,25 @@ natives!(
         retry_when_full: bool,
     ) -> Outcome<EntryHandle> {
         gpu.allocate(AllocationRequest { kind, visibility, bytes, label, zeroed, retry_when_full })
+    }
+
+    /// Like `allocate`, for device memory in stream order.
+    fn allocate_on_stream(
+        stream: StreamHandle,
+        bytes: i64,
+        label: Option<String>,
+        zeroed: bool,
+        retry_when_full: bool,
+    ) -> Outcome<EntryHandle> {
+        let (kind, visibility) = (MemoryKind::Device, Visibility::Host);
+        stream.allocate(AllocationRequest {
+            kind,
+            visibility,
+            bytes,
+            label,
+            zeroed,
+            retry_when_full,
+        })
     }
 
     fn close_entry(entry: EntryHandle) -> Outcome<()> {

@@ -1,10 +1,12 @@
 //! Blocks and scalars: the handles that keep an allocation live.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use unibuf_core::backend::{Block, MemoryKind, Scalar};
-use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, refuse};
+use unibuf_core::{ByteRange, Bytes, DeviceAddress, HostAddress, Result, refuse};
 
 use crate::device::Device;
 use crate::failures::Call;
@@ -14,9 +16,31 @@ use crate::memory::{Allocation, Attachment, Touch};
 pub(crate) struct SimulatedBlock {
     pub device: Arc<Device>,
     pub allocation: Arc<Allocation>,
+    /// The ranges that are carved from it.
+    parts: Arc<Parts>,
+    /// Present in a part: its block's ranges, and where its own starts.
+    part_of: Option<(Arc<Parts>, u64)>,
 }
 
+/// The end of each range, by its start.
+type Parts = Mutex<BTreeMap<u64, u64>>;
+
 impl SimulatedBlock {
+    pub fn new(device: &Arc<Device>, allocation: Arc<Allocation>) -> Self {
+        Self { device: device.clone(), allocation, parts: Arc::default(), part_of: None }
+    }
+
+    /// Ends a part. Its bytes may get a new owner at once, so its work must have been seen done.
+    fn end_part(&self) {
+        let whole = self.allocation.whole();
+        if !self.device.is_lost()
+            && let Some(why) = self.why_unsafe_for_host(&whole)
+        {
+            self.device.lose(&format!("part of a block was given up {why}"));
+        }
+        self.device.memory.remove(&self.allocation);
+    }
+
     /// Why this touch by the host would race, or would kill the process on a limited card.
     fn why_unsafe_for_host(&self, touch: &Touch) -> Option<String> {
         let schedule = self.device.schedule.lock();
@@ -70,6 +94,25 @@ impl Block for SimulatedBlock {
         Ok(())
     }
 
+    /// A part has addresses of its own, so that an overrun of it, or a write after it is closed, is
+    /// seen as in any block.
+    fn part(&self, range: ByteRange) -> Result<Box<dyn Block>> {
+        let Allocation { kind, size, .. } = *self.allocation;
+        let mut parts = self.parts.lock();
+        let before = parts.range(..range.end).next_back();
+        if !matches!(kind, MemoryKind::Mapped | MemoryKind::WriteCombined)
+            || !ByteRange::whole(size).covers(range)
+            || before.is_some_and(|(_, end)| *end > range.start)
+        {
+            refuse!(Argument, "{range} of a block of {size} are not free to be carved");
+        }
+        let mut part =
+            Self::new(&self.device, self.device.memory.allocate(kind, range.size(), false)?);
+        parts.insert(range.start, range.end);
+        part.part_of = Some((Arc::clone(&self.parts), range.start));
+        Ok(Box::new(part))
+    }
+
     fn hold_back(&mut self, owner: String) {
         let Device { memory, closed_memory, .. } = &*self.device;
         memory.relocate(&mut self.allocation, |it| it.hold_back(&mut closed_memory.lock(), owner));
@@ -78,6 +121,10 @@ impl Block for SimulatedBlock {
 
 impl Drop for SimulatedBlock {
     fn drop(&mut self) {
+        if let Some((parts, start)) = &self.part_of {
+            parts.lock().remove(start);
+            return self.end_part();
+        }
         let device = &self.device;
         let mut schedule = device.schedule.lock();
         let last = schedule.last_position();

@@ -142,7 +142,7 @@ impl Backend for SimulatedCard {
         self.require_memory(kind)?;
         self.device.check_closed_memory(|closed| closed.check_some(size))?;
         let allocation = self.device.memory.allocate(kind, size, self.device.model.is_limited())?;
-        Ok(Box::new(SimulatedBlock { device: self.device.clone(), allocation }))
+        Ok(Box::new(SimulatedBlock::new(&self.device, allocation)))
     }
 
     fn allocate_pageable(&self, size: Bytes) -> Result<Box<dyn Block>> {
@@ -158,7 +158,7 @@ impl Backend for SimulatedCard {
         self.device.begin_call(Call::Register, "registering host memory")?;
         self.require_memory(MemoryKind::Mapped)?;
         let allocation = self.device.memory.register(at, size, read_only)?;
-        Ok(Box::new(SimulatedBlock { device: self.device.clone(), allocation }))
+        Ok(Box::new(SimulatedBlock::new(&self.device, allocation)))
     }
 
     fn locate(&self, address: DeviceAddress) -> Result<Option<Located>> {

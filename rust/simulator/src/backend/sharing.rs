@@ -87,7 +87,7 @@ impl SimulatedCard {
     fn map(&self, file: &OwnedDescriptor, size: Bytes, imported: bool) -> Result<SimulatedBlock> {
         let allocation = Allocation::shared(Mapping::new(file, size)?, size, imported);
         let allocation = self.device.memory.adopt(allocation)?;
-        Ok(SimulatedBlock { device: self.device.clone(), allocation })
+        Ok(SimulatedBlock::new(&self.device, allocation))
     }
 }
 

@@ -33,7 +33,7 @@ pub(crate) fn submit(stream: &Arc<Stream>, mut job: Job, ticket: Ticket) -> Outc
     let job = &job;
     let mut locked = admit(stream, job, locked, ticket)?;
     if setup::is_needed(job, &locked) {
-        locked = setup::queue_and_readmit(stream, job, locked)?;
+        locked = setup::queue_and_readmit(stream, &mut turn, job, locked)?;
     }
     locked.set_reserved_by(Ticket::none());
     let point = if job.is_work() { turn.begin_work() } else { turn.begin() };

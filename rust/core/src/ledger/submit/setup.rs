@@ -14,7 +14,7 @@ use crate::ledger::entry::closed;
 use crate::ledger::reservation::LockedEntries;
 use crate::ledger::{Call, ENTRIES, EntryGuard, EntryHandle, Gpu, Outcome, Stream, Ticket};
 use crate::rules::Visibility;
-use crate::time::{Query, Timeline};
+use crate::time::{Query, Timeline, Turn};
 
 /// Whether some set-up must finish before the job starts.
 #[inline]
@@ -26,12 +26,13 @@ pub(super) fn is_needed(job: &Job, locked: &LockedEntries<'_>) -> bool {
 /// they are unlocked, so that no other call takes them in between.
 pub(super) fn queue_and_readmit<'a>(
     stream: &'a Arc<Stream>,
+    turn: &mut Turn<'_>,
     job: &Job,
     mut locked: LockedEntries<'a>,
 ) -> Outcome<LockedEntries<'a>> {
     let ticket = locked.reserve(Vec::new(), &job.operands, String::new())?;
     drop(locked);
-    let queued = job.memories().try_for_each(|memory| queue_setup(&stream.gpu, memory));
+    let queued = job.memories().try_for_each(|memory| queue_setup(&stream.gpu, turn, memory));
     let readmit = |()| admit(stream, job, LockedEntries::new(&stream.gpu, job.memories()), ticket);
     let admitted = queued.map_err(Into::into).and_then(readmit);
     let mut locked = admitted.inspect_err(|_| ticket.cancel())?;
@@ -42,8 +43,20 @@ pub(super) fn queue_and_readmit<'a>(
 
 /// Queues one reserved allocation's set-up, if it has any. That goes on the housekeeping stream, or
 /// work on other bytes of the allocation would have to wait for all that the job's stream holds.
-fn queue_setup(gpu: &Gpu, memory: EntryHandle) -> Result<()> {
-    let mut turn = gpu.housekeeping.take_turn()?;
+///
+/// But housekeeping serves all streams, and so must wait for none. A block with an earlier owner's
+/// work is zeroed in the job's own turn.
+fn queue_setup(gpu: &Gpu, turn_of_job: &mut Turn<'_>, memory: EntryHandle) -> Result<()> {
+    let has_inherited = |entry: EntryGuard| entry.awaits_zeroing && entry.uses.is_some();
+    if !ENTRIES.lock(memory).is_some_and(has_inherited) {
+        return queue_setup_in(&mut gpu.housekeeping.take_turn()?, gpu, memory);
+    }
+    queue_setup_in(turn_of_job, gpu, memory)?;
+    turn_of_job.finish_operation();
+    turn_of_job.mark_last()
+}
+
+fn queue_setup_in(turn: &mut Turn<'_>, gpu: &Gpu, memory: EntryHandle) -> Result<()> {
     let mut locked = LockedEntries::new(gpu, once(memory));
     let Some(entry) = locked.entry(memory) else { return Ok(()) };
     let (Some(work), touch) = (setup_work(entry), entry.whole()) else { return Ok(()) };
@@ -57,7 +70,7 @@ fn queue_setup(gpu: &Gpu, memory: EntryHandle) -> Result<()> {
     let (operands, call) = ([Operand { memory, touch }], Call::Method("set-up"));
     let accepted = Accepted::record(&mut locked, &operands, &call, turn.begin_work());
     drop(locked);
-    accepted.enqueue(&mut turn, &[], &Effect::Run(work))?;
+    accepted.enqueue(turn, &[], &Effect::Run(work))?;
 
     if let Some(mut entry) = ENTRIES.lock(memory) {
         entry.awaits_zeroing = false;

@@ -37,6 +37,15 @@ impl Timeline {
         Ok(Turn { timeline: self, open_queue, begun: None })
     }
 
+    /// Whether this stream's next operation is known to run after `point`. This never waits, and so
+    /// says no for another stream's point while a thread has the turn.
+    pub fn is_ordered_after(&self, point: &Point) -> bool {
+        let follows = |open: &Option<OpenQueue>| {
+            open.as_ref().is_some_and(|open| open.ordered_after.include(point))
+        };
+        *point.timeline == *self || self.turn.try_lock().is_some_and(|open| follows(&open))
+    }
+
     fn closed_error(&self) -> Error {
         error!(State, "{self} is closed: use an open stream.")
     }
@@ -157,7 +166,8 @@ impl Turn<'_> {
         }
     }
 
-    fn finish_operation(&mut self) {
+    /// Counts the operation as queued. The turn may then begin another.
+    pub fn finish_operation(&mut self) {
         let (timeline, Some(operation)) = (self.timeline, self.begun.take()) else { return };
         let mut progress = timeline.progress.lock();
         timeline.queued.store(operation, Release);

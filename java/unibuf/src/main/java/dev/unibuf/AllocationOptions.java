@@ -65,6 +65,15 @@ public final class AllocationOptions {
     return new AllocationOptions(label, zeroed, writeCombined, Waiter.nanos(timeout));
   }
 
+  /** Returns options for memory that is not mapped, or refuses them. */
+  static AllocationOptions cacheable(AllocationOptions options) {
+    if (Objects.requireNonNull(options, "options").writeCombined) {
+      throw new IllegalArgumentException(
+          "only mapped memory can be write-combined: drop writeCombined(), or use allocateMapped.");
+    }
+    return options;
+  }
+
   @Override
   public String toString() {
     return "AllocationOptions[label=%s, zeroed=%s, writeCombined=%s, wait=%s]"

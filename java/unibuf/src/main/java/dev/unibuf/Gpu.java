@@ -7,6 +7,7 @@ import dev.unibuf.internal.bridge.Codes.Visibility;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.bridge.NativeLibrary;
 import dev.unibuf.internal.bridge.SameName;
+import dev.unibuf.internal.leaks.Collector;
 import dev.unibuf.internal.leaks.Reclaimer;
 import dev.unibuf.internal.ledger.Budget;
 import dev.unibuf.internal.ledger.Calls;
@@ -69,9 +70,9 @@ public final class Gpu implements AutoCloseable {
   }
 
   /** Takes charge of a native {@code Gpu}, or closes it if that fails. */
-  static Gpu own(long handle, Backend backend, boolean traces) {
+  static Gpu own(long handle, Backend backend, boolean traces, Collector collector) {
     try {
-      return new Gpu(new OpenGpu(handle, traces), backend);
+      return new Gpu(new OpenGpu(handle, traces, collector), backend);
     } catch (RuntimeException | Error e) {
       OpenGpu.abandon(handle);
       throw e;
@@ -131,12 +132,20 @@ public final class Gpu implements AutoCloseable {
   public ManagedMemory allocateManaged(long bytes, Attach visibility, AllocationOptions options) {
     Visibility start = SameName.in(Visibility.class, visibility, "visibility");
     long memory =
-        allocate(state.managedBudget, MemoryKind.MANAGED, start, bytes, cacheable(options));
+        allocate(
+            state.managedBudget,
+            MemoryKind.MANAGED,
+            start,
+            bytes,
+            AllocationOptions.cacheable(options));
     return new ManagedMemory(
         Entry.own(state, memory, bytes, EntryKind.MANAGED, options.label), streams);
   }
 
-  /** Allocates memory on the card. */
+  /**
+   * Allocates memory on the card. For scratch that is closed while its work is queued, {@link
+   * GpuStream#allocateDevice} needs far less.
+   */
   public DeviceMemory allocateDevice(long bytes) {
     return allocateDevice(bytes, AllocationOptions.defaults());
   }
@@ -144,7 +153,12 @@ public final class Gpu implements AutoCloseable {
   /** Allocates device memory with options. It waits for budget if they say so. */
   public DeviceMemory allocateDevice(long bytes, AllocationOptions options) {
     long memory =
-        allocate(state.deviceBudget, MemoryKind.DEVICE, Visibility.HOST, bytes, cacheable(options));
+        allocate(
+            state.deviceBudget,
+            MemoryKind.DEVICE,
+            Visibility.HOST,
+            bytes,
+            AllocationOptions.cacheable(options));
     return new DeviceMemory(Entry.own(state, memory, bytes, EntryKind.DEVICE, options.label));
   }
 
@@ -159,7 +173,7 @@ public final class Gpu implements AutoCloseable {
 
   /** Allocates an array with options. It waits for budget if they say so. */
   public GpuArray allocateArray(ArrayShape shape, AllocationOptions options) {
-    return GpuArray.allocate(state, shape, cacheable(options));
+    return GpuArray.allocate(state, shape, AllocationOptions.cacheable(options));
   }
 
   /**
@@ -182,7 +196,7 @@ public final class Gpu implements AutoCloseable {
 
   /** Allocates shareable memory with options. It waits for budget if they say so. */
   public ShareableMemory allocateShareable(long bytes, AllocationOptions options) {
-    return ShareableMemory.allocate(this, bytes, cacheable(options));
+    return ShareableMemory.allocate(this, bytes, AllocationOptions.cacheable(options));
   }
 
   /**
@@ -203,14 +217,6 @@ public final class Gpu implements AutoCloseable {
     return new ExternalSemaphore(state, handle);
   }
 
-  private static AllocationOptions cacheable(AllocationOptions options) {
-    if (Objects.requireNonNull(options, "options").writeCombined) {
-      throw new IllegalArgumentException(
-          "only mapped memory can be write-combined: drop writeCombined(), or use allocateMapped.");
-    }
-    return options;
-  }
-
   /** Only managed memory heeds its visibility. */
   private long allocate(
       Budget budget,
@@ -219,8 +225,7 @@ public final class Gpu implements AutoCloseable {
       long bytes,
       AllocationOptions options) {
     return budget.take(
-        // A size that the ledger will refuse does not stand in line first.
-        bytes > 0 && bytes <= budget.limit ? options.waitNanos : 0,
+        budget.waitFor(bytes, options.waitNanos),
         retryWhenFull ->
             Native.allocate(
                 state.handle(),
@@ -410,9 +415,9 @@ public final class Gpu implements AutoCloseable {
   }
 
   /**
-   * Gives the pools' idle blocks back to the driver, and ends the registrations that are closed,
-   * after their work. It waits for all that, and the driver frees memory only when the card is
-   * idle.
+   * Gives the pools' idle blocks, but for the reserve, back to the driver now and not in ten
+   * seconds, and ends the registrations that are closed, after their work. It waits for all that,
+   * and the driver frees memory only when the card is idle.
    */
   public void trim() {
     state.trim();
@@ -487,6 +492,18 @@ public final class Gpu implements AutoCloseable {
     /** Caps pinned memory. The default is half of the machine's, or the container's, memory. */
     public Builder pinnedBudget(long bytes) {
       opener.pinnedBudget = notNegative("pinnedBudget", bytes);
+      return this;
+    }
+
+    /**
+     * Pins this much at the open, out of the pinned budget, and keeps it until the close. Mapped
+     * memory of any size is carved from it, with no call to the driver. The default is none.
+     *
+     * <p>The open throws {@link IllegalArgumentException} if it is more than the budget, and {@link
+     * GpuOutOfMemoryException} if the driver cannot pin it.
+     */
+    public Builder pinnedReserve(long bytes) {
+      opener.pinnedReserve = notNegative("pinnedReserve", bytes);
       return this;
     }
 

@@ -4,6 +4,7 @@ import dev.unibuf.internal.bridge.KernelRunner;
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.bridge.NativeLibrary;
+import dev.unibuf.internal.leaks.Collector;
 import dev.unibuf.internal.ledger.StandInThreads;
 import dev.unibuf.internal.platform.ForeignApi;
 import dev.unibuf.internal.platform.Log;
@@ -27,6 +28,7 @@ final class GpuOpener {
   @Nullable Long pinnedBudget;
   @Nullable Long managedBudget;
   @Nullable Long deviceBudget;
+  @Nullable Long pinnedReserve;
   @Nullable Boolean oversubscription;
   @Nullable SimulatedCard simulatedCard;
   @Nullable Gpu neighbour;
@@ -49,9 +51,12 @@ final class GpuOpener {
             budget(pinnedBudget, Setting.BUDGET_PINNED),
             budget(managedBudget, Setting.BUDGET_MANAGED),
             budget(deviceBudget, Setting.BUDGET_DEVICE),
-            chosen(oversubscription, Setting.OVERSUBSCRIPTION.flag(), false));
+            chosen(oversubscription, Setting.OVERSUBSCRIPTION.flag(), false),
+            budget(pinnedReserve, Setting.RESERVE_PINNED),
+            !Setting.POOL.flag().orElse(true));
     Duration timeLimit = Setting.SIMULATOR_TIMEOUT.time().orElse(DEFAULT_KERNEL_TIME_LIMIT);
     boolean traces = Setting.TRACE.flag().orElse(false);
+    Collector collector = new Collector(Setting.COLLECT.flag().orElse(true));
     boolean mayFallBack = !Setting.REQUIRE_CUDA.flag().orElse(false);
     ForeignApi.require();
     NativeLibrary.load();
@@ -59,7 +64,10 @@ final class GpuOpener {
     if (neighbour != null) {
       try {
         return Gpu.own(
-            Native.openBeside(neighbour.state.handle(), budgets), neighbour.backend(), traces);
+            Native.openBeside(neighbour.state.handle(), budgets),
+            neighbour.backend(),
+            traces,
+            collector);
       } finally {
         Reference.reachabilityFence(neighbour);
       }
@@ -75,9 +83,10 @@ final class GpuOpener {
               Setting.temporaryFolder(),
               timeLimit.toMillis()),
           Backend.SIMULATOR,
-          traces);
+          traces,
+          collector);
     }
-    return Gpu.own(Native.openCuda(index, budgets), Backend.CUDA, traces);
+    return Gpu.own(Native.openCuda(index, budgets), Backend.CUDA, traces, collector);
   }
 
   private static <T> T chosen(@Nullable T explicit, Optional<T> setting, T otherwise) {

@@ -4,6 +4,9 @@ import dev.unibuf.internal.bridge.Codes;
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.bridge.SameName;
+import dev.unibuf.internal.ledger.Budget;
+import dev.unibuf.internal.ledger.Entry;
+import dev.unibuf.internal.ledger.EntryKind;
 import dev.unibuf.internal.ledger.GraphRecording;
 import dev.unibuf.internal.ledger.OpenStream;
 import dev.unibuf.internal.ledger.Operation;
@@ -52,6 +55,37 @@ public final class GpuStream implements AutoCloseable {
   /** Returns false once this stream or its {@link Gpu} is closed. */
   public boolean isOpen() {
     return state.isOpen();
+  }
+
+  /**
+   * Allocates zeroed device memory in this stream's order. It may be memory that was closed with
+   * work still queued here, so a loop that allocates, launches and closes needs only one block. Any
+   * stream may use it, and then runs after that work. It waits and throws as {@link
+   * Gpu#allocateDevice(long)} does, and is not recorded in a graph.
+   */
+  public DeviceMemory allocateDevice(long bytes) {
+    return allocateDevice(bytes, AllocationOptions.defaults());
+  }
+
+  /** Allocates in stream order with options. It waits for budget if they say so. */
+  public DeviceMemory allocateDevice(long bytes, AllocationOptions options) {
+    String label = AllocationOptions.cacheable(options).label;
+    Budget budget = state.gpu.deviceBudget;
+    try {
+      long memory =
+          budget.take(
+              budget.waitFor(bytes, options.waitNanos),
+              retryWhenFull ->
+                  Native.allocateOnStream(
+                      state.handleFor("allocateDevice"),
+                      bytes,
+                      label,
+                      options.zeroed,
+                      retryWhenFull));
+      return new DeviceMemory(Entry.own(state.gpu, memory, bytes, EntryKind.DEVICE, label));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /**

@@ -57,7 +57,10 @@ public final class MemoryStats {
       return usage.reserved();
     }
 
-    /** Returns the size of the pool's idle blocks, which {@link Gpu#trim()} gives back. */
+    /**
+     * Returns the size of the pool's idle memory. {@link Gpu#trim()} gives it back, but for the
+     * reserve and for the gaps between open allocations that share a slab.
+     */
     public long cachedBytes() {
       return usage.cached();
     }

@@ -6,6 +6,15 @@ public final class Codes {
   /** The outcome of a call that another thread is in the way of for now. */
   public static final long BUSY = -1;
 
+  /** The outcome of a call whose budget has room only once memory is closed or reclaimed. */
+  public static final long HELD_BY_OPEN_MEMORY = -2;
+
+  /** The same, where work that is in flight will free enough. */
+  public static final long HELD_BY_WORK = -3;
+
+  /** The same, where the driver will free enough once the card is idle. No plain code is lower. */
+  public static final long HELD_BY_IDLE_BLOCKS = -4;
+
   /** Any other outcome below zero is minus a handle that is shifted left by this. */
   public static final long OBSTACLE_SHIFT = 1;
 

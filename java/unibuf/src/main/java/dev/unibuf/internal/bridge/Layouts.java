@@ -189,7 +189,12 @@ public final class Layouts {
 
   /** The budgets of a new {@code Gpu}. One that is missing gets its default. */
   public record Budgets(
-      @Nullable Long pinned, @Nullable Long managed, @Nullable Long device, boolean oversubscribe)
+      @Nullable Long pinned,
+      @Nullable Long managed,
+      @Nullable Long device,
+      boolean oversubscribe,
+      @Nullable Long pinnedReserve,
+      boolean unpooled)
       implements WordWriter.Layout {
     @Override
     public void writeTo(WordWriter out) {
@@ -206,6 +211,11 @@ public final class Layouts {
         out.write(device);
       }
       out.write(oversubscribe);
+      out.write(pinnedReserve != null);
+      if (pinnedReserve != null) {
+        out.write(pinnedReserve);
+      }
+      out.write(unpooled);
     }
   }
 

@@ -239,6 +239,9 @@ public final class Native {
   /** Returns a wait for the driver to have the idle blocks back. */
   public static native long trim(long gpu);
 
+  /** To be called once a second. Every pool then frees what has been idle for long. */
+  public static native void agePools();
+
   /** Closing, step one of three. Returns a wait for the streams' work. */
   public static native long closeStreams(long gpu);
 
@@ -328,7 +331,7 @@ public final class Native {
 
   // memory.rs
 
-  /** Where the budget is spent, this is busy if it {@code retryWhenFull}, and otherwise throws. */
+  /** Where the budget is spent, this says why if it {@code retryWhenFull}, and otherwise throws. */
   public static long allocate(
       long gpu,
       Codes.MemoryKind kind,
@@ -349,6 +352,10 @@ public final class Native {
       @Nullable String label,
       boolean zeroed,
       boolean retryWhenFull);
+
+  /** Like {@code allocate}, for device memory in stream order. */
+  public static native long allocateOnStream(
+      long stream, long bytes, @Nullable String label, boolean zeroed, boolean retryWhenFull);
 
   public static native long closeEntry(long entry);
 

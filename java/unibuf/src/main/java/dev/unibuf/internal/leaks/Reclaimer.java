@@ -4,6 +4,7 @@ import dev.unibuf.internal.platform.Log;
 import dev.unibuf.internal.platform.Threads;
 import java.lang.System.Logger.Level;
 import java.lang.ref.ReferenceQueue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -22,6 +23,9 @@ public final class Reclaimer {
   /** Held while a watch runs, so that {@link #collect()} returns only after all have. */
   private static final ReentrantLock RECLAIMING = new ReentrantLock();
 
+  private static final AtomicLong COLLECTIONS_BEGUN = new AtomicLong();
+
+  private static volatile Runnable eachSecond = () -> {};
   private static boolean running;
 
   private Reclaimer() {}
@@ -32,6 +36,11 @@ public final class Reclaimer {
       Threads.newDaemon("unibuf-reclaimer", Reclaimer::run).start();
       running = true;
     }
+  }
+
+  /** Has the thread also run this once a second. */
+  public static void setEachSecond(Runnable chore) {
+    eachSecond = chore;
   }
 
   private static synchronized boolean isNeeded() {
@@ -54,6 +63,7 @@ public final class Reclaimer {
             missedOne = false;
           }
           reclaimAbandonedViews();
+          eachSecond.run();
           if (!isNeeded()) {
             return;
           }
@@ -75,11 +85,18 @@ public final class Reclaimer {
     }
   }
 
-  /** Has the garbage collector look for forgotten memory, and reclaims what it finds. */
-  public static void collect() {
-    System.gc();
+  /**
+   * Has the garbage collector look for forgotten memory, and reclaims what it finds. Threads that
+   * ask during one collection share the next.
+   */
+  static void collect() {
+    long before = COLLECTIONS_BEGUN.get();
     RECLAIMING.lock();
     try {
+      if (!COLLECTIONS_BEGUN.compareAndSet(before, before + 1)) {
+        return;
+      }
+      System.gc();
       reclaimUnreachable();
       reclaimAbandonedViews();
     } finally {

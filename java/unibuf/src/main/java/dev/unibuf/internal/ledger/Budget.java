@@ -2,23 +2,28 @@ package dev.unibuf.internal.ledger;
 
 import dev.unibuf.internal.bridge.Codes;
 import dev.unibuf.internal.bridge.Outcomes;
-import dev.unibuf.internal.leaks.Reclaimer;
+import dev.unibuf.internal.leaks.Collector;
 import dev.unibuf.internal.platform.Failure;
 import dev.unibuf.internal.waiting.BlockedThreads;
 import dev.unibuf.internal.waiting.Waiter;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 
 /** The waiting for one of a {@code Gpu}'s budgets. The counting is the ledger's. */
 public final class Budget {
-  /** A wait this long asks, once, whether forgotten memory is what it waits for. */
-  private static final long COLLECT_AFTER_NANOS = Duration.ofMillis(100).toNanos();
+  /**
+   * How long a request that does not wait gives closed memory's work. One that does wait asks after
+   * this long, once, whether forgotten memory is what it waits for.
+   */
+  private static final long MOMENT_NANOS = Duration.ofMillis(100).toNanos();
 
   /** One try at taking from the budget. */
   public interface Request {
     /**
-     * Where the budget is spent, this is busy if it {@code retryWhenFull}, and otherwise throws.
+     * Where the budget is spent, this says what holds it if it {@code retryWhenFull}, and otherwise
+     * throws.
      */
     long run(boolean retryWhenFull);
   }
@@ -26,18 +31,26 @@ public final class Budget {
   public final long limit;
 
   private final BlockedThreads blocked;
+  private final Collector collector;
 
   /** Only the first in line polls, so that a thread which keeps allocating cannot starve it. */
   private final ReentrantLock line = new ReentrantLock(true);
 
-  Budget(BlockedThreads blocked, long limit) {
+  Budget(BlockedThreads blocked, Collector collector, long limit) {
+    this.collector = collector;
     this.limit = limit;
     this.blocked = blocked;
   }
 
+  /** Returns how long to wait. A size that the ledger will refuse does not stand in line first. */
+  public long waitFor(long bytes, long waitNanos) {
+    return bytes > 0 && bytes <= limit ? waitNanos : 0;
+  }
+
   /** Returns the handle of what {@code request} makes. */
   public long take(long waitNanos, Request request) {
-    long outcome = waitNanos > 0 && line.isLocked() ? Codes.BUSY : request.run(true);
+    boolean isBehindOthers = waitNanos > 0 && line.isLocked();
+    long outcome = isBehindOthers ? Codes.HELD_BY_OPEN_MEMORY : request.run(true);
     return Outcomes.isResult(outcome)
         ? outcome
         : new Shortage(waitNanos, request).overcome(outcome);
@@ -48,7 +61,10 @@ public final class Budget {
     private final long waitNanos;
     private final Request request;
     private final Waiter waiter;
-    private long handle;
+
+    /** That of the latest try. */
+    private long outcome;
+
     private boolean hasCollected;
 
     Shortage(long waitNanos, Request request) {
@@ -58,13 +74,21 @@ public final class Budget {
     }
 
     long overcome(long firstOutcome) {
-      if (succeedsAfterFrees(firstOutcome, true)
-          || (waitNanos > 0 && waiter.whileBlocked(this::succeedsInLine))) {
-        return handle;
+      outcome = firstOutcome;
+      if (settles(true) || (waitNanos > 0 ? succeedsInLine() : succeedsAfterWork())) {
+        return outcome;
       }
-      Reclaimer.collect();
-      if (succeedsAfterFrees(request.run(false), false)) {
-        return handle;
+      boolean collected = outcome == Codes.HELD_BY_OPEN_MEMORY && collector.collect();
+      boolean succeeded = false;
+      try {
+        succeeded = succeeds(false);
+      } finally {
+        if (collected) {
+          collector.noteResult(succeeded);
+        }
+      }
+      if (succeeded) {
+        return outcome;
       }
       throw Failure.OUT_OF_MEMORY.exception(
           ("no memory came free within %s: cached blocks are being given back, but the driver frees"
@@ -72,19 +96,42 @@ public final class Budget {
               .formatted(Duration.ofNanos(waitNanos)));
     }
 
-    /** Waits while the pool gives cached blocks back to make room. */
-    private boolean succeedsAfterFrees(long firstOutcome, boolean retryWhenFull) {
-      long outcome = firstOutcome;
-      while (Outcomes.isWait(outcome) && waiter.await(Outcomes.handleIn(outcome))) {
-        outcome = request.run(retryWhenFull);
+    private boolean succeeds(boolean retryWhenFull) {
+      outcome = request.run(retryWhenFull);
+      return settles(retryWhenFull);
+    }
+
+    /** Waits while the pool gives idle memory back to make room, and returns whether it has. */
+    private boolean settles(boolean retryWhenFull) {
+      while (true) {
+        if (outcome == Codes.BUSY) {
+          BooleanSupplier isPast = () -> (outcome = request.run(retryWhenFull)) != Codes.BUSY;
+          if (!waiter.whileBlocked(() -> waiter.sleepUntil(isPast))) {
+            return false;
+          }
+        } else if (Outcomes.isWait(outcome) && waiter.await(Outcomes.handleIn(outcome))) {
+          outcome = request.run(retryWhenFull);
+        } else {
+          return Outcomes.isResult(outcome);
+        }
       }
-      if (Outcomes.isResult(outcome)) {
-        handle = outcome;
+    }
+
+    /** Gives closed memory's work a moment, in place of a collection. */
+    private boolean succeedsAfterWork() {
+      if (outcome == Codes.HELD_BY_WORK && collector.isOn) {
+        Waiter brief = new Waiter(blocked, MOMENT_NANOS, true);
+        brief.sleepUntil(() -> succeeds(true) || outcome != Codes.HELD_BY_WORK);
       }
       return Outcomes.isResult(outcome);
     }
 
     private boolean succeedsInLine() {
+      // One whose time ran out behind others has yet to learn what holds the budget.
+      return waiter.whileBlocked(this::succeedsAtFront) || succeeds(true);
+    }
+
+    private boolean succeedsAtFront() {
       try {
         if (!line.tryLock(waiter.remainingNanos(), TimeUnit.NANOSECONDS)) {
           return false;
@@ -101,12 +148,15 @@ public final class Budget {
     }
 
     private boolean succeedsNow() {
-      boolean succeeded = succeedsAfterFrees(request.run(true), true);
-      if (!succeeded && !hasCollected && waiter.elapsedNanos() > COLLECT_AFTER_NANOS) {
-        hasCollected = true;
-        Reclaimer.collect();
+      if (succeeds(true)) {
+        return true;
       }
-      return succeeded;
+      if (outcome == Codes.HELD_BY_OPEN_MEMORY
+          && !hasCollected
+          && waiter.elapsedNanos() > MOMENT_NANOS) {
+        hasCollected = collector.collect();
+      }
+      return false;
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.unibuf.internal.ledger;
 
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Native;
+import dev.unibuf.internal.leaks.Collector;
 import dev.unibuf.internal.leaks.Journal;
 import dev.unibuf.internal.leaks.OwnerLeakWatch;
 import dev.unibuf.internal.leaks.Reclaimer;
@@ -38,15 +39,15 @@ public final class OpenGpu {
   private volatile boolean closed;
 
   /** If {@code traces}, each leak report says where its subject was made. */
-  public OpenGpu(long handle, boolean traces) {
+  public OpenGpu(long handle, boolean traces, Collector collector) {
     this.handle = handle;
     this.traces = traces;
     this.card = Native.cardOf(handle);
     this.blockedThreads = new BlockedThreads((int) card.device());
     Layouts.Stats start = Native.stats(handle);
-    this.pinnedBudget = new Budget(blockedThreads, start.pinned().budget());
-    this.managedBudget = new Budget(blockedThreads, start.managed().budget());
-    this.deviceBudget = new Budget(blockedThreads, start.device().budget());
+    this.pinnedBudget = new Budget(blockedThreads, collector, start.pinned().budget());
+    this.managedBudget = new Budget(blockedThreads, collector, start.managed().budget());
+    this.deviceBudget = new Budget(blockedThreads, collector, start.device().budget());
     this.leak = new OwnerLeakWatch(this, handle, OpenGpu::reclaim, traceAllocation());
   }
 
@@ -57,6 +58,7 @@ public final class OpenGpu {
   /** The last step of opening. */
   public void watchForLeak() {
     leak.start(this);
+    Reclaimer.setEachSecond(Native::agePools);
     Reclaimer.start();
   }
 

@@ -22,7 +22,7 @@ final class Pieces {
   private static final long SMALLEST_PIECE = 256;
   private static final int MOST_WORKERS = 8;
 
-  /** One transfer's staging takes at most this fraction of the pinned budget. */
+  /** All staging takes at most this fraction of the pinned budget, so no transfer asks for more. */
   private static final int BUDGET_SHARE = 4;
 
   private final Transfer transfer;
