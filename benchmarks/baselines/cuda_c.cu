@@ -115,6 +115,12 @@ static Trial allocate(long bytes) {
           [] {}};
 }
 
+// The driver carves small blocks from larger ones, so they come quickly while it has one with room.
+static Trial allocate_among_others(long bytes) {
+  for (int i = 0; i < 7; i++) mapped(bytes / 4);
+  return allocate(bytes);
+}
+
 static Trial launch(bool waits) {
   float *a = device_samples(BLOCK), *b = device_samples(BLOCK), *sum = device(BLOCK);
   return {[=] {
@@ -227,6 +233,7 @@ static Trial replay(long launches) {
 
 static const std::map<std::string, std::function<Trial(long)>> TRIALS = {
     {"allocate", allocate},
+    {"allocate-among-others", allocate_among_others},
     {"launch", [](long) { return launch(false); }},
     {"launch-wait", [](long) { return launch(true); }},
     {"sdot", sdot},
@@ -241,6 +248,11 @@ static const std::map<std::string, std::function<Trial(long)>> TRIALS = {
     {"replay", replay},
 };
 
+static double median(std::vector<double>& values) {
+  std::sort(values.begin(), values.end());
+  return values[(values.size() - 1) / 2];
+}
+
 static double median_nanos(const Trial& trial, int millis) {
   using clock = std::chrono::steady_clock;
   std::vector<double> times;
@@ -252,8 +264,37 @@ static double median_nanos(const Trial& trial, int millis) {
   } while (clock::now() < end);
   OK(cudaGetLastError());
   trial.check();
-  std::sort(times.begin(), times.end());
-  return times[(times.size() - 1) / 2];
+  return median(times);
+}
+
+// Rounds of allocate, launch and free, queued behind a kernel. The driver's pool keeps its memory.
+static void scratch(long bytes, int millis) {
+  using clock = std::chrono::steady_clock;
+  using nanos = std::chrono::duration<double, std::nano>;
+  constexpr int ROUNDS = 64;
+  cudaMemPool_t pool;
+  uint64_t keep_all = UINT64_MAX;
+  OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+  std::vector<double> pairs, rounds;
+  auto end = clock::now() + std::chrono::milliseconds(millis);
+  do {
+    linger<<<1, 1, 0, stream>>>(1);
+    for (int i = 0; i < ROUNDS; i++) {
+      float* x;
+      auto start = clock::now();
+      OK(cudaMallocAsync(&x, bytes, stream));
+      auto allocated = clock::now();
+      increment<<<1, BLOCK, 0, stream>>>(x, BLOCK);
+      auto launched = clock::now();
+      OK(cudaFreeAsync(x, stream));
+      rounds.push_back(nanos(clock::now() - start).count());
+      pairs.push_back(rounds.back() - nanos(launched - allocated).count());
+    }
+    synchronize();
+  } while (clock::now() < end);
+  OK(cudaGetLastError());
+  std::cout << "nanos=" << median(pairs) << " round=" << median(rounds);
 }
 
 static long resident_bytes() {
@@ -292,6 +333,8 @@ int main() {
       for (; !releases.empty(); releases.pop_back()) releases.back()();
     } else if (name == "bookkeeping") {
       std::cout << "bytes=" << driver_bytes(size);
+    } else if (name == "scratch") {
+      scratch(size, millis);
     } else {
       Trial& trial = open[{name, size}];
       if (!trial.run) trial = TRIALS.at(name)(size);

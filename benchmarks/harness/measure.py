@@ -79,6 +79,8 @@ def judge(row: Row, figures: Figures, simulator: bool) -> Iterator[Line]:
         title = row.title + target.detail
         ours = [answer[target.figure] for answer in figures[target.subject]]
         theirs = baseline_values(target, figures)
+        if target.pooled:
+            ours, theirs = [statistics.mean(ours)], [statistics.mean(theirs)] if theirs else []
         if target.baseline is None:
             yield Line(title, target, Spread.of(ours), outcome=Spread.of(ours))
         elif theirs:

@@ -7,7 +7,7 @@ from html import escape
 from .measure import Line
 from .report import number
 
-WIDTH, LEFT, RIGHT, TOP, STEP = 960, 440, 880, 76, 18
+WIDTH, LEFT, RIGHT, TOP, STEP = 1060, 540, 980, 76, 18
 TICKS = (0.5, 1, 2, 4, 8, 16, 32)
 MET, MISSED, UNBOUND = "#2b7bba", "#d9651f", "#9aa3ab"
 LEGEND = "unibuf's speed over its baseline's. Upright marks are targets, orange is a miss, grey has no target."
@@ -45,7 +45,7 @@ def bar(line: Line, y: int) -> Iterator[str]:
 
 
 def svg(lines: list[Line], setting: str) -> str:
-    compared = [line for line in lines if line.theirs and line.target.kind != "amount"]
+    compared = [line for line in lines if line.theirs and line.target.kind != "amount" and line.target.figure != "held"]
     bottom = TOP + STEP * len(compared)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom}"'

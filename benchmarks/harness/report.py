@@ -14,6 +14,9 @@ TIME = ((1e6, " ms"), (1e3, " µs"), (1, " ns"))
 UNITS: dict[str, tuple[tuple[float, str], ...]] = {
     "nanos": TIME,
     "p99": TIME,
+    "cold": TIME,
+    "round": TIME,
+    "held": ((1, ""),),
     "bytes": ((1 << 20, " MiB"), (1, " B")),
     "share": ((0.01, "%"),),
 }
@@ -32,6 +35,8 @@ def with_spread(figure: str, spread: Spread | None) -> str:
     if spread is None:
         return ""
     half = (spread.high - spread.low) / 2
+    if half == 0:
+        return amount(figure, spread.median)
     relative = UNITS[figure] is TIME
     return f"{amount(figure, spread.median)} ± {f'{half / spread.median:.0%}' if relative else amount(figure, half)}"
 
@@ -42,8 +47,10 @@ def outcome(line: Line) -> str:
         return ""
     if target.kind == "amount":
         return amount(target.figure, spread.median) + " more"
-    wording = "of its time" if target.kind == "time" else "times its speed"
-    return f"**{number(spread.median)}** {wording} ({number(spread.low)}–{number(spread.high)})"
+    measure = "time" if UNITS[target.figure] is TIME else "figure"
+    wording = f"of its {measure}" if target.kind == "time" else "times its speed"
+    quartiles = "" if target.pooled else f" ({number(spread.low)}–{number(spread.high)})"
+    return f"**{number(spread.median)}** {wording}{quartiles}"
 
 
 def verdict(line: Line) -> str:

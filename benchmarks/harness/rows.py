@@ -14,7 +14,7 @@ class Side(NamedTuple):
     size: int = 0
 
     def warm_up_millis(self) -> int:
-        return 20 if self.worker in ("c", "pytorch") else 150
+        return 20 if self.worker.partition("/")[0] in ("c", "pytorch") else 150
 
 
 class Target(NamedTuple):
@@ -22,7 +22,8 @@ class Target(NamedTuple):
 
     Its kind is `time` (ours over the baseline's, at most), `speed` (the baseline's over ours, at
     least) or `amount` (ours, less any baseline's, at most). With no bound, it only informs.
-    The baseline is another side, or another figure of the subject's.
+    The baseline is another side, or another figure of the subject's. A `pooled` figure is the mean of
+    all rounds, for a cost that most rounds do not meet.
     """
 
     kind: Literal["time", "speed", "amount"]
@@ -31,6 +32,7 @@ class Target(NamedTuple):
     subject: str = "unibuf"
     figure: str = "nanos"
     detail: str = ""
+    pooled: bool = False
 
     def outcome(self, ours: float, theirs: float) -> float:
         return ours - theirs if self.kind == "amount" else ours / theirs if self.kind == "time" else theirs / ours
@@ -66,10 +68,28 @@ def allocation(size: int) -> Row:
     sides = {
         "unibuf": Side("unibuf/small", "allocate", size),
         "PyTorch's pinned cache": Side("pytorch", "allocate", size),
-        "the driver": Side("c", "allocate", size),
+        "the driver, with no other block": Side("c", "allocate", size),
+        "the driver, with others live": Side("c/crowded", "allocate-among-others", size),
     }
-    targets = [Target("speed", "PyTorch's pinned cache", 3), Target("speed", "the driver", 1000)]
-    return Row(sized("allocate", size), f"Mapped allocate + close, {size_name(size)}", sides, targets, simulated=True)
+    targets = [
+        Target("speed", "PyTorch's pinned cache", 3),
+        Target("speed", "the driver, with no other block", 1000),
+        Target("speed", "the driver, with others live", None),
+    ]
+    title = f"Mapped allocate + close, {size_name(size)} each time"
+    return Row(sized("allocate", size), title, sides, targets, simulated=True)
+
+
+def varied(kind: str) -> Row:
+    sides = {"unibuf": Side("unibuf/varied", f"varied-{kind}"), "PyTorch": Side("pytorch", f"varied-{kind}")}
+    targets = [
+        Target("amount", None, 1.75, figure="held", detail=": held over asked"),
+        Target("time", "PyTorch", 1, figure="held", detail=": held over asked"),
+        Target("time", "PyTorch", 1 if kind == "pinned" else None, figure="cold", detail=": the first 1,000"),
+        Target("speed", "PyTorch", 2, detail=": the next 1,000, a typical run"),
+        Target("speed", "PyTorch", 2, detail=": the next 1,000, all runs", pooled=True),
+    ]
+    return Row(f"varied-{kind}", f"Sizes that vary, {kind}", sides, targets, warm_ups=1)
 
 
 def round_trip(kind: str, size: int) -> Row:
@@ -88,7 +108,7 @@ def round_trip(kind: str, size: int) -> Row:
 
 def crowded(name: str, work: str, trial: str, count: int, members: str, simulated: bool = False) -> Row:
     sides = {"unibuf": Side("unibuf/crowded", trial, count), "with 10": Side("unibuf/few", trial, 10)}
-    return Row(name, f"{work}, {count:,} live {members}", sides, [Target("time", "with 10", 1.5)], simulated)
+    return Row(name, f"{work}, {count:,} {members}", sides, [Target("time", "with 10", 1.5)], simulated)
 
 
 def tenfold(job: str, title: str, count: int) -> Row:
@@ -137,6 +157,31 @@ ROWS = [
         warm_ups=3,
     ),
     *(allocation(size) for size in (4 * KIB, MIB, 64 * MIB)),
+    varied("pinned"),
+    varied("device"),
+    Row(
+        "varied-reserve",
+        "Sizes that vary, in a reserve",
+        {"unibuf": Side("unibuf/varied", "varied-reserve")},
+        [
+            Target("amount", None, 0, figure="bytes", detail=": taken from the driver", pooled=True),
+            Target("amount", None, None, detail=": mean"),
+            Target("amount", None, 5000, figure="p99", detail=": p99"),
+        ],
+    ),
+    Row(
+        "scratch",
+        "64 queued rounds of 8 MiB scratch",
+        {"unibuf": Side("unibuf/varied", "scratch", 8 * MIB), "cudaMallocAsync": Side("c/crowded", "scratch", 8 * MIB)},
+        [
+            Target("amount", None, 16 * MIB, figure="bytes", detail=": held"),
+            Target("time", "cudaMallocAsync", 1, detail=": allocate + close"),
+            Target("time", "cudaMallocAsync", None, figure="round", detail=": with the launch"),
+        ],
+        warm_ups=8,
+    ),
+    crowded("holes", "Allocate + close, two sizes", "among-holes", 65_536, "holes", simulated=True),
+    crowded("in-flight", "Allocate + close, two sizes", "among-blocks-in-flight", 10_000, "blocks in flight"),
     Row(
         "launch",
         "Launch with three regions + wait",
@@ -226,8 +271,8 @@ ROWS = [
         warm_ups=3,
         most_rounds=7,
     ),
-    crowded("slices-view", "Slice, view and close", "viewAmongSlices", 10_000, "slices", simulated=True),
-    crowded("slices-launch", "Launch + wait", "launch-among-slices", 10_000, "slices"),
+    crowded("slices-view", "Slice, view and close", "viewAmongSlices", 10_000, "live slices", simulated=True),
+    crowded("slices-launch", "Launch + wait", "launch-among-slices", 10_000, "live slices"),
     Row(
         "bookkeeping",
         "Host bytes per live allocation",
@@ -240,8 +285,8 @@ ROWS = [
         warm_ups=1,
         most_rounds=4,
     ),
-    crowded("crowd-cycle", "Allocate, view and close", "cycleAmongAllocations", 100_000, "allocations", simulated=True),
-    crowded("crowd-launch", "Launch + wait", "launch-among-allocations", 100_000, "allocations"),
+    crowded("crowd-cycle", "Allocate, view and close", "cycleAmongAllocations", 100_000, "live allocations", simulated=True),
+    crowded("crowd-launch", "Launch + wait", "launch-among-allocations", 100_000, "live allocations"),
     tenfold("registrations", "Register and close {} buffers", 4_000),
     tenfold("readers", "Open and close {} read views of one range", 20_000),
     tenfold("refusals", "Open {} views, and be refused by them a tenth as often", 20_000),

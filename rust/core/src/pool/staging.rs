@@ -147,6 +147,14 @@ impl Pool {
         while staging.slots.is_empty() && staging.piece > LEAST_PINNED {
             staging.piece = Bytes(staging.piece.0.next_power_of_two() / 2);
             self.add_pinned(staging, 2, most_new)?;
+            // Two slots of half the size are faster than one.
+            if staging.slots.len() == 1 && staging.piece > LEAST_PINNED {
+                staging.slots.clear();
+                staging
+                    .pinned
+                    .drain(..)
+                    .for_each(|it| self.give_back_uncounted(it, Points::default()));
+            }
         }
         if staging.slots.is_empty() {
             staging.piece = piece.min(MOST_PAGEABLE);

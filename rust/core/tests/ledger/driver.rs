@@ -23,6 +23,7 @@ pub struct Probe {
     pub records: Count,
     pub waits: Count,
     pub signals: Count,
+    pub largest_copy: Mutex<Bytes>,
     pub queues_dropped: Count,
 }
 
@@ -133,6 +134,10 @@ impl Queue for ProbedQueue {
             act();
         }
         self.1.enqueued.add();
+        if let Work::Copy { size, .. } = work {
+            let mut largest = self.1.largest_copy.lock();
+            *largest = largest.max(*size);
+        }
         self.0.enqueue(work)
     }
 

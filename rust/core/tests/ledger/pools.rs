@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use unibuf_core::ErrorKind::{Argument, OutOfMemory};
-use unibuf_core::backend::MemoryKind::{Device, Managed, Mapped};
+use unibuf_core::backend::MemoryKind::{self, Device, Managed, Mapped};
 use unibuf_core::backend::{Backend, Capabilities};
 use unibuf_core::{AllocationRequest, BudgetSettings, Bytes, Card, GpuHandle, HeldBy, Obstacle};
 use unibuf_simulator::{CardModel, SimulatedCard};
@@ -113,4 +113,77 @@ fn on_an_integrated_card_pinned_memory_cannot_take_the_room_of_managed_memory() 
     allocate(gpu, Managed, 8 * MIB).unwrap();
     assert_refused(allocate(gpu, Mapped, MIB), OutOfMemory, "the card has only 0 B free");
     close_gpu(gpu);
+}
+
+fn held_by(rig: &Rig, kind: MemoryKind, size: u64) -> Option<HeldBy> {
+    match rig.gpu.allocate(AllocationRequest { retry_when_full: true, ..asking(kind, size) }) {
+        Err(Obstacle::BudgetSpent(held_by)) => Some(held_by),
+        _ => None,
+    }
+}
+
+#[test]
+fn a_spent_budget_tells_whether_work_will_free_enough() {
+    let rig = Rig::with_pinned_budget(1024);
+    let [_open, closed] = [768, 256].map(|size| allocate(rig.gpu, Mapped, size).unwrap());
+    let _pause = rig.pause(rig.a);
+    fill(rig.a, closed, 1).unwrap();
+    close(closed);
+    assert_eq!(held_by(&rig, Mapped, 256), Some(HeldBy::Work));
+    assert_eq!(held_by(&rig, Mapped, 257), Some(HeldBy::OpenMemory));
+}
+
+#[test]
+fn a_spent_budget_finds_finished_blocks_on_any_number_of_streams() {
+    let rig = Rig::with_pinned_budget(40 * 256);
+    let streams: Vec<_> = (0..40).map(|_| rig.gpu.new_stream(None).unwrap()).collect();
+    let blocks: Vec<_> = streams.iter().map(|_| rig.mapped()).collect();
+    let mut pauses: Vec<_> = streams.iter().map(|stream| rig.pause(*stream)).collect();
+    for (stream, block) in streams.iter().zip(blocks) {
+        fill(*stream, block, 1).unwrap();
+        close(block);
+    }
+    drop(pauses.remove(30));
+    rig.drain_unseen(streams[30]);
+    assert!(rig.gpu.allocate(asking(Mapped, 256)).is_ok());
+}
+
+#[test]
+fn a_block_is_idle_only_once_each_of_its_streams_is_done_with_it() {
+    let rig = Rig::full();
+    let x = rig.mapped();
+    let pause = rig.pause(rig.a);
+    fill(rig.a, part(x, 0, 8), 1).unwrap();
+    fill(rig.b, part(x, 8, 16), 1).unwrap();
+    close(x);
+    rig.drain_unseen(rig.b);
+    assert_eq!(rig.usage(Mapped).cached, 0);
+    drop(pause);
+    rig.drain_unseen(rig.a);
+    assert_eq!(rig.usage(Mapped).cached, 256);
+}
+
+#[test]
+fn a_block_goes_back_after_ten_seconds_without_use() {
+    let rig = Rig::full();
+    let seconds = |count| (0..count).for_each(|_| rig.gpu.age_pool());
+    close(rig.mapped());
+    close(rig.device());
+    seconds(9);
+    close(rig.device());
+    assert_eq!([Mapped, Device].map(|kind| rig.usage(kind).cached), [256, 256]);
+    seconds(1);
+    assert_eq!([Mapped, Device].map(|kind| rig.usage(kind).cached), [0, 256]);
+    eventually("the driver had it back", || rig.usage(Mapped).reserved == 0);
+}
+
+#[test]
+fn a_block_whose_work_nobody_waits_for_goes_back_too() {
+    let rig = Rig::full();
+    let x = rig.mapped();
+    fill(rig.a, x, 1).unwrap();
+    close(x);
+    rig.drain_unseen(rig.a);
+    (0..12).for_each(|_| rig.gpu.age_pool());
+    eventually("the driver had it back", || rig.usage(Mapped).reserved == 0);
 }

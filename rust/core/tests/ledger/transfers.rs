@@ -225,6 +225,22 @@ fn staging_is_what_can_be_had_without_a_free() {
 }
 
 #[test]
+fn a_spilled_upload_is_queued_at_once_in_copies_that_hold_up_no_other_stream() {
+    const SIZE: u64 = 300 << 10;
+    let rig = Rig::with_pinned_budget(2 * SIZE);
+    let region = allocate(rig.gpu, Device, SIZE).unwrap();
+    let _pause = rig.pause(rig.a);
+    let (access, piece) = (Write, Bytes(SIZE));
+    let request =
+        TransferRequest { region, access, delivery: None, piece, slots: 1, retry_when_full: false };
+    let transfer = rig.a.stage(request).unwrap();
+    assert!(matches!(transfer.begin(Ticket::none()), Ok(None)));
+    transfer.end();
+    assert_eq!(rig.usage(Mapped).peak, 0);
+    assert_eq!(*rig.probe.largest_copy.lock(), Bytes(64 << 10));
+}
+
+#[test]
 fn an_open_transfer_outlasts_another_that_is_refused_or_ends() {
     let rig = Rig::full();
     let (x, y) = (rig.mapped(), rig.mapped());

@@ -57,6 +57,19 @@ fn any_calls_on_a_limited_card() {
 }
 
 #[test]
+fn scratch_passes_between_threads_and_streams_in_order() {
+    explore(10, || {
+        let world = Arc::new(World::open(false));
+        let program = |world: Arc<World>| {
+            move || (0..3).for_each(|_| world.use_scratch(world.any_stream()).unwrap())
+        };
+        let threads = [(); 2].map(|()| thread::spawn(program(Arc::clone(&world))));
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
+        Arc::into_inner(world).unwrap().check_and_close();
+    });
+}
+
+#[test]
 fn a_budget_never_refuses_what_the_reaper_is_giving_back() {
     explore(10, || {
         let world = World::open(true);

@@ -11,9 +11,9 @@ use unibuf_core::backend::{
     Module, Queue, Scalar, Sharing, Visibility, Work,
 };
 use unibuf_core::conflict::{Access, Holder};
-use unibuf_core::{Bytes, DeviceAddress, HostAddress, Result, refuse};
+use unibuf_core::{ByteRange, Bytes, DeviceAddress, HostAddress, Result, refuse};
 
-/// Half of each allocation that threads share, and so of another size class.
+/// Half of each allocation that threads share.
 pub const PIECE: Bytes = Bytes(256);
 
 /// From one allocation to the next.
@@ -98,6 +98,19 @@ impl Toy {
         if !std::thread::panicking() {
             act(&mut self.enter());
         }
+    }
+
+    fn allocate(self: &Arc<Self>, open_to: Option<OpenTo>) -> Box<dyn Block> {
+        let State { memories, allocated, .. } = &mut *self.enter();
+        *allocated += SPACING;
+        memories.insert(*allocated, Memory { open_to, ..Memory::default() });
+        Box::new(ToyBlock(Arc::clone(self), *allocated))
+    }
+
+    /// Has the host fill a transfer's slot. The block is staging until an allocation zeroes it.
+    pub fn fill_slot(self: &Arc<Self>, slot: HostAddress) {
+        drop(self.touch(slot.0, Holder::View(0), Access::Write));
+        self.enter().memories.get_mut(&slot.0).unwrap().is_staging = true;
     }
 
     pub fn run(&self, queue: usize, touches: &[(u64, Access)]) {
@@ -202,7 +215,13 @@ impl Block for ToyBlock {
         let open_to = self.0.enter().memories[&self.1].open_to;
         assert!(open_to.is_none_or(|to| to == OpenTo::None), "exposed memory was reused");
         drop(self.0.touch(self.1, Holder::View(0), Access::Write));
+        self.0.enter().memories.get_mut(&self.1).unwrap().is_staging = false;
         Ok(())
+    }
+
+    /// Dropping it checks that it is idle, and so that its bytes may get a new owner.
+    fn part(&self, _: ByteRange) -> Result<Box<dyn Block>> {
+        Ok(self.0.allocate(None))
     }
 }
 
@@ -344,13 +363,8 @@ impl Backend for ToyCard {
         Ok(self.1.total_memory)
     }
 
-    fn allocate(&self, kind: MemoryKind, size: Bytes) -> Result<Box<dyn Block>> {
-        let open_to = (self.0.limited && kind == MemoryKind::Managed).then_some(OpenTo::None);
-        let State { memories, allocated, .. } = &mut *self.0.enter();
-        *allocated += SPACING;
-        memories
-            .insert(*allocated, Memory { open_to, is_staging: size == PIECE, ..Memory::default() });
-        Ok(Box::new(ToyBlock(Arc::clone(&self.0), *allocated)))
+    fn allocate(&self, kind: MemoryKind, _: Bytes) -> Result<Box<dyn Block>> {
+        Ok(self.0.allocate((self.0.limited && kind == MemoryKind::Managed).then_some(OpenTo::None)))
     }
 
     fn new_queue(&self) -> Result<Box<dyn Queue>> {

@@ -33,22 +33,19 @@ fn pick<T: Copy>(choices: &[T]) -> T {
     choices[thread_rng().gen_range(0..choices.len())]
 }
 
+fn request(kind: MemoryKind, visibility: Visibility, size: u64) -> AllocationRequest {
+    let bytes = size as i64;
+    AllocationRequest { kind, bytes, visibility, label: None, zeroed: true, retry_when_full: false }
+}
+
 fn allocate(
     java: &Java,
     gpu: GpuHandle,
-    what: (MemoryKind, Visibility),
+    (kind, visibility): (MemoryKind, Visibility),
     size: u64,
 ) -> Result<Region> {
-    let ((kind, visibility), bytes) = (what, size as i64);
-    let request = || AllocationRequest {
-        kind,
-        bytes,
-        visibility,
-        label: None,
-        zeroed: true,
-        retry_when_full: false,
-    };
-    Ok(Region { memory: java.call(|_| gpu.allocate(request()))?, offset: 0, size: Bytes(size) })
+    let memory = java.call(|_| gpu.allocate(request(kind, visibility, size)))?;
+    Ok(Region { memory, offset: 0, size: Bytes(size) })
 }
 
 /// Another thread can make a call wrong, or close what it names. The toy fails some attaches.
@@ -64,7 +61,10 @@ impl World {
         let java = Java::new(Toy::new(limited));
         let card = Card::new(Arc::new(ToyCard::new(&java.toy)));
         let (pinned, managed) = (Some(Bytes(1 << 20)), Some(Bytes(MANAGED_BUDGET)));
-        let budgets = BudgetSettings { pinned, managed, device: None, oversubscribe: true };
+        let pinned_reserve = pick(&[None, Some(Bytes(8 * PIECE.0))]);
+        let defaults = BudgetSettings::default();
+        let budgets =
+            BudgetSettings { pinned, managed, oversubscribe: true, pinned_reserve, ..defaults };
         let gpu = GpuHandle::open(&card, budgets).unwrap();
         let streams = [(); 2].map(|()| gpu.new_stream(None).unwrap());
         let memories = [(Managed, Global), (Managed, Host), (Mapped, Host), (Device, Host)]
@@ -103,7 +103,7 @@ impl World {
 
     pub fn act_at_random(&self) {
         let stream = pick(&self.streams);
-        match thread_rng().gen_range(0..20) {
+        match thread_rng().gen_range(0..24) {
             0 | 1 => self.close(pick(&self.memories)),
             2 | 3 => _ = self.java.call(|ticket| stream.close(ticket)).unwrap(),
             4 => self.close_gpu(),
@@ -111,8 +111,24 @@ impl World {
                 self.allocate(pick(&[Managed, Mapped]), Global, 2 * PIECE.0).map(drop),
             ),
             7 => allow_refusal(self.gpu.describe().and(self.gpu.new_stream(None)).map(drop)),
+            8..11 => allow_refusal(self.use_scratch(stream)),
+            11 => (0..10).for_each(|_| self.gpu.age_pool()),
             _ => self.use_at_random(),
         }
+    }
+
+    /// Allocates in stream order, and closes that under the work of any stream.
+    pub fn use_scratch(&self, stream: StreamHandle) -> Result<()> {
+        let size = Bytes(2 * PIECE.0);
+        let memory = self.java.call(|_| stream.allocate(request(Device, Host, size.0)))?;
+        let (scratch, user) = (Region { memory, offset: 0, size }, pick(&self.streams));
+        let used = self.java.call(|ticket| user.fill(scratch, Pattern::Byte(1), ticket));
+        self.close(scratch);
+        used
+    }
+
+    pub fn any_stream(&self) -> StreamHandle {
+        pick(&self.streams)
     }
 
     fn lend(&self, stream: StreamHandle, region: Region) -> Result<()> {
@@ -133,6 +149,7 @@ impl World {
             retry_when_full: false,
         };
         let transfer = self.java.call(|_| stream.stage(request))?;
+        transfer.layout()?.slots.into_iter().for_each(|slot| self.java.toy.fill_slot(slot));
         let begun = self.java.call(|ticket| transfer.begin(ticket)).map(|arrival| {
             arrival.into_iter().for_each(finish);
             (0..2).for_each(|slot| transfer.queue_piece(slot, slot as u64 * PIECE.0).unwrap());

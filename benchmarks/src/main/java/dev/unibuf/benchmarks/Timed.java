@@ -15,8 +15,12 @@ record Timed(Runnable operation, Runnable check) implements Trial {
       TIMES[count++] = timeOnce();
     } while (System.nanoTime() < end && count < TIMES.length);
     check.run();
-    Arrays.sort(TIMES, 0, count);
-    return Map.of("nanos", (double) TIMES[(count - 1) / 2]);
+    return Map.of("nanos", median(TIMES, count));
+  }
+
+  static double median(long[] values, int count) {
+    Arrays.sort(values, 0, count);
+    return (double) values[(count - 1) / 2];
   }
 
   private long timeOnce() {

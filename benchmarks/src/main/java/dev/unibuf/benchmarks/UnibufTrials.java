@@ -13,7 +13,9 @@ import static dev.unibuf.benchmarks.Card.withSamples;
 import static dev.unibuf.benchmarks.Samples.BLOCK;
 
 import dev.unibuf.Attach;
+import dev.unibuf.Gpu;
 import dev.unibuf.GpuGraph;
+import dev.unibuf.MemoryStats;
 import dev.unibuf.HostRegion;
 import dev.unibuf.HostView;
 import dev.unibuf.Kernel;
@@ -33,6 +35,8 @@ final class UnibufTrials {
   }
 
   Trial open(String name, int size) {
+    // Or the pool would keep this row's memory, and free it in the middle of a later row.
+    Fixtures.keep(GPU::trim);
     return switch (name) {
       case "launch-wait" -> launchAndWait(device(4 * BLOCK), device(4 * BLOCK), device(4 * BLOCK));
       case "launch-among-allocations" -> launchAmongAllocations(size);
@@ -48,6 +52,12 @@ final class UnibufTrials {
       case "download" -> download(size);
       case "replay" -> replay(size);
       case "server" -> server();
+      case "varied-pinned" -> new VariedSizes(Gpu::allocateMapped).fromCold(MemoryStats::pinned);
+      case "varied-device" -> new VariedSizes(Gpu::allocateDevice).fromCold(MemoryStats::device);
+      case "varied-reserve" -> new VariedSizes(Gpu::allocateMapped).inReserve();
+      case "scratch" -> new QueuedScratch(size);
+      case "among-holes" -> CrowdedPools.amongHoles(size);
+      case "among-blocks-in-flight" -> CrowdedPools.amongBlocksInFlight(size);
       case "pipeline" -> new PipelineTrial();
       case "simulated-saxpy" -> new SimulatedKernels(size).eachThread();
       case "simulated-first-launch" -> new SimulatedKernels(size).firstLaunch();
@@ -64,8 +74,6 @@ final class UnibufTrials {
   }
 
   private static HostRegion managed(int bytes) {
-    // The budget holds one row's memory, so the pool must not keep the last row's.
-    Fixtures.keep(GPU::trim);
     return Fixtures.keep(GPU.allocateManaged(bytes, Attach.GLOBAL));
   }
 

@@ -172,6 +172,20 @@ class RaceTest extends GpuSuite {
 
   @ParameterizedTest
   @EnumSource
+  void threadsThatShareAPoolAndItsStreamsNeverShareBytes(Threads threads) throws Exception {
+    ThreadFactory factory = threads.factory();
+    for (long reserve : new long[] {0, 2 * MIB}) {
+      use(builder().pinnedReserve(reserve));
+      try (PoolStorm storm = new PoolStorm(gpu)) {
+        raceSteps(factory, storm::step);
+        assertThat(storm.reads.sum()).isPositive();
+      }
+      assertThat(gpu.unclosed()).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void noKernelSeesItsVariableHalfChanged(Threads threads) throws Exception {
     assumeKernelsRun();
     ThreadFactory factory = threads.factory();

@@ -62,6 +62,32 @@ final class MemoryMoves {
         verdict, call, "allocate", whose, size, kind == Cell.Kind.MANAGED ? to : "-", options);
   }
 
+  /** Mostly it closes some device memory first, whose block and work the new memory may get. */
+  static void allocateInStreamOrder(World world) {
+    Lane lane = world.lane();
+    Cell old = world.cell(any -> any.kind == Cell.Kind.DEVICE, apt -> apt.owner == lane.owner);
+    if (old != null && !world.oneIn(4)) {
+      close(world, old);
+    }
+    int slot = world.cells.vacancy(world.random, cell -> !cell.open);
+    if (slot < 0) {
+      return;
+    }
+    int size = world.oneIn(40) ? -world.random.nextInt(2) : world.anySize() + 64;
+    boolean plain = world.oneIn(4);
+    boolean zeroed = plain || !world.oneIn(4);
+    boolean combined = !plain && world.oneIn(24);
+    AllocationOptions options = options(world.newName("scratch"), zeroed, combined);
+    Verdict verdict = new Verdict().when(!lane.open, CLOSED).when(size <= 0 || combined, ARGUMENT);
+    Runnable call =
+        () -> {
+          Memory real =
+              plain ? lane.real.allocateDevice(size) : lane.real.allocateDevice(size, options);
+          world.cells.put(slot, new Cell(Cell.Kind.DEVICE, lane.owner, real, zeroed));
+        };
+    world.call(verdict, call, "allocateDevice", lane, size, plain ? "-" : options);
+  }
+
   private static AllocationOptions options(String label, boolean zeroed, boolean combined) {
     AllocationOptions options = AllocationOptions.labelled(label);
     options = zeroed ? options : options.withoutZeroing();

@@ -12,6 +12,7 @@ final class Moves {
 
   static {
     add(160, MemoryMoves::allocate);
+    add(50, MemoryMoves::allocateInStreamOrder);
     add(8, MemoryMoves::register);
     add(20, MemoryMoves::close);
     add(20, MemoryMoves::slice);

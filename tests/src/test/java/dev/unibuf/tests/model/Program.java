@@ -77,7 +77,7 @@ record Program(long seed, List<Integer> steps) {
               + stats.managed().reservedBytes()
               + stats.device().reservedBytes();
       // A closed stream cannot be waited for, and its last work may still hold a block.
-      if (reserved == 0) {
+      if (reserved == rig.reserve && stats.pinned().cachedBytes() == rig.reserve) {
         return;
       } else if (System.nanoTime() - deadline > 0) {
         throw new Mismatch("all is closed, but blocks are still held: " + stats);

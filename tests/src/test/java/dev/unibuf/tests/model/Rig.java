@@ -10,17 +10,22 @@ final class Rig implements AutoCloseable {
   /** Programs use some kilobytes. Too much managed memory can hang a card that others share. */
   private static final long MANAGED_BUDGET = 4 << 20;
 
+  /** A little less than a program may use, so that it is often full, and carved in many ways. */
+  private static final long RESERVE = 4 << 10;
+
   final Gpu gpu;
+  final long reserve;
   private Gpu library;
   private Code code;
 
   /** What was kept of the last module, if anything. */
   byte[] image;
 
-  /** On the simulator, the seed's lowest bit chooses the card and the rest its schedule. */
+  /** One seed in three has a reserve. On the simulator, the seed's lowest bit chooses the card and the rest its schedule. */
   Rig(long seed) {
     SimulatedCard card = seed % 2 == 0 ? SimulatedCard.full() : SimulatedCard.limited();
-    gpu = builder().simulatedCard(seed / 2 % 2 == 0 ? card : card.withScheduleSeed(seed)).open();
+    reserve = seed % 3 == 1 ? RESERVE : 0;
+    gpu = builder().pinnedReserve(reserve).simulatedCard(seed / 2 % 2 == 0 ? card : card.withScheduleSeed(seed)).open();
     SmallPieces.on(gpu);
   }
 

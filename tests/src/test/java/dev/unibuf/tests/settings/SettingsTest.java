@@ -57,6 +57,16 @@ class SettingsTest extends GpuSuite {
   }
 
   @Test
+  void aPropertyChoosesTheReserveUnlessTheBuilderDoes() {
+    set("reserve.pinned", " 2 mib ");
+
+    use(builder());
+    assertThat(gpu.stats().pinned().reservedBytes()).isEqualTo(2 * MIB);
+    use(builder().pinnedReserve(0));
+    assertThat(gpu.stats().pinned().reservedBytes()).isZero();
+  }
+
+  @Test
   void theBuilderOutranksTheProperties() {
     set("backend", "cuda");
     set("budget.pinned", "1m");
@@ -89,6 +99,9 @@ class SettingsTest extends GpuSuite {
     "simulator.timeout, 0, above zero",
     "device, -1, whole number",
     "trace, yes, 'true, false'",
+    "pool, off, 'true, false'",
+    "collect, 0, 'true, false'",
+    "reserve.pinned, half, a size",
     "budget.pinned, lots, a size",
     "budget.pinned, -1, a size",
     "budget.managed, 1.5, a size",
@@ -113,6 +126,7 @@ class SettingsTest extends GpuSuite {
 
     assertRefused(type, () -> builder().device(-1), "device is -1");
     assertRefused(type, () -> builder().pinnedBudget(-1), "pinnedBudget is -1");
+    assertRefused(type, () -> builder().pinnedReserve(-1), "pinnedReserve is -1");
     assertRefused(type, () -> builder().managedBudget(-1), "managedBudget is -1");
     assertRefused(type, () -> builder().deviceBudget(-1), "deviceBudget is -1");
   }

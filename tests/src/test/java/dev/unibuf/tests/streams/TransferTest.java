@@ -210,7 +210,7 @@ class TransferTest extends GpuSuite {
   }
 
   @Test
-  void uploadsThatOutrunTheStreamWaitForStaging() {
+  void uploadsThatOutrunTheStreamArriveInOrder() {
     use(builder().pinnedBudget(64 * KIB));
     DeviceMemory x = keep(gpu.allocateDevice(8 * KIB));
     int[] values = new int[2 * KIB];
@@ -238,7 +238,7 @@ class TransferTest extends GpuSuite {
       }
       stream.upload(sent, y);
       stream.download(y, received);
-      assertThat(gpu.stats().pinned().peakBytes()).isEqualTo(64 * KIB);
+      assertThat(gpu.stats().pinned().peakBytes()).isEqualTo(16 * KIB);
     }
     assertThat(received).isEqualTo(sent);
   }

@@ -28,7 +28,7 @@ public final class Budget {
     long run(boolean retryWhenFull);
   }
 
-  public final long limit;
+  final long limit;
 
   private final BlockedThreads blocked;
   private final Collector collector;
@@ -121,7 +121,8 @@ public final class Budget {
     private boolean succeedsAfterWork() {
       if (outcome == Codes.HELD_BY_WORK && collector.isOn) {
         Waiter brief = new Waiter(blocked, MOMENT_NANOS, true);
-        brief.sleepUntil(() -> succeeds(true) || outcome != Codes.HELD_BY_WORK);
+        BooleanSupplier isOver = () -> succeeds(true) || outcome != Codes.HELD_BY_WORK;
+        brief.whileBlocked(() -> brief.sleepUntil(isOver));
       }
       return Outcomes.isResult(outcome);
     }
