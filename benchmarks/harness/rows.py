@@ -285,7 +285,9 @@ ROWS = [
         warm_ups=1,
         most_rounds=4,
     ),
-    crowded("crowd-cycle", "Allocate, view and close", "cycleAmongAllocations", 100_000, "live allocations", simulated=True),
+    crowded(
+        "crowd-cycle", "Allocate, view and close", "cycleAmongAllocations", 100_000, "live allocations", simulated=True
+    ),
     crowded("crowd-launch", "Launch + wait", "launch-among-allocations", 100_000, "live allocations"),
     tenfold("registrations", "Register and close {} buffers", 4_000),
     tenfold("readers", "Open and close {} read views of one range", 20_000),

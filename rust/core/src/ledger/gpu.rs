@@ -89,6 +89,15 @@ impl Gpu {
         }
     }
 
+    /// Another stream for unibuf's own work, which the caller closes.
+    pub(super) fn new_own_timeline(&self) -> Result<Arc<Timeline>> {
+        let queue = self.card.call(|backend| backend.new_queue())?;
+        let timeline = Timeline::new(&self.card, self.housekeeping.label.clone(), queue, false);
+        self.add_to_limited_record(&timeline);
+        self.timelines.lock().add(&timeline);
+        Ok(timeline)
+    }
+
     /// Oldest first.
     pub fn open_streams(&self) -> Vec<Arc<Stream>> {
         let handles = self.streams.lock().clone();

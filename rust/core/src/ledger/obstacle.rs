@@ -35,7 +35,6 @@ impl From<NoRoom> for Obstacle {
         match no_room {
             NoRoom::Refused(error) => Self::Refused(error),
             NoRoom::UntilFreed(wait) => Self::Wait(wait),
-            NoRoom::UntilStaged => Self::Busy,
             NoRoom::BudgetSpent(held_by) => Self::BudgetSpent(held_by),
         }
     }

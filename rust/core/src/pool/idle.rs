@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::block::{PooledBlock, Slab};
 use super::budget::Budget;
 use super::classes::rounded;
-use super::holes::{Extent, GRAIN, Holes};
+use super::holes::{Extent, Holes};
 use crate::backend::MemoryKind;
-use crate::base::{ByteRange, Bytes, Result};
+use crate::base::{Bytes, Result};
 
 /// The number of the slab that stays one, even when nothing is carved from it.
 const RESERVE: u64 = 0;
@@ -28,7 +28,6 @@ pub(super) struct Reach {
 /// Blocks of one kind and size, each with the second in which it came. The oldest is first.
 type Pile = VecDeque<(u64, Box<PooledBlock>)>;
 
-#[derive(Default)]
 pub(super) struct Idle {
     piles: BTreeMap<(MemoryKind, Bytes), Pile>,
     /// For each budget, the bytes in the piles.
@@ -43,6 +42,24 @@ pub(super) struct Idle {
 }
 
 impl Idle {
+    /// Parts will start at multiples of `grain`.
+    pub fn new(grain: u64) -> Self {
+        Self {
+            piles: BTreeMap::new(),
+            whole_bytes: [0; 3],
+            holes: [grain; 2].map(Holes::new),
+            slabs: BTreeMap::new(),
+            slabs_made: 0,
+            slab_bytes: 0,
+            seconds: 0,
+        }
+    }
+
+    /// The most that a part for `size` takes.
+    pub fn part_size(&self, size: Bytes) -> Bytes {
+        Bytes(rounded(size).0.next_multiple_of(self.holes[0].grain))
+    }
+
     /// The bytes that could go back to the driver.
     pub fn in_whole_blocks(&self, budget: Budget) -> u64 {
         self.whole_bytes[budget as usize]
@@ -82,8 +99,7 @@ impl Idle {
         reach: Reach,
     ) -> Result<Box<PooledBlock>> {
         let (kind, size) = (block.kind, rounded(size));
-        if block.capacity() > reach.to_carve || block.capacity().0 <= size.0.next_multiple_of(GRAIN)
-        {
+        if block.capacity() > reach.to_carve || block.capacity() <= self.part_size(size) {
             return Ok(block);
         }
         self.slabs_made += 1;
@@ -99,7 +115,7 @@ impl Idle {
         let (kind, size) = (block.kind, block.capacity());
         self.slabs.insert(number, Slab::new(block));
         self.slab_bytes += size.0;
-        self.holes[kind as usize].add(Extent { slab: number, range: ByteRange::whole(size) })
+        self.holes[kind as usize].add_slab(number, size)
     }
 
     fn carve(&mut self, kind: MemoryKind, hole: Extent, size: Bytes) -> Result<Box<PooledBlock>> {
@@ -121,9 +137,9 @@ impl Idle {
     }
 
     fn add_hole(&mut self, kind: MemoryKind, extent: Extent) {
-        let hole = self.holes[kind as usize].add(extent);
+        let hole = self.holes[kind as usize].give_back(extent);
         if hole.slab != RESERVE && hole.range.size() == self.slabs[&hole.slab].size() {
-            self.holes[kind as usize].remove(hole);
+            self.holes[kind as usize].remove_slab(hole);
             self.slab_bytes -= hole.range.size().0;
             let block = self.slabs.remove(&hole.slab).and_then(Slab::into_block);
             block.into_iter().for_each(|block| self.put_whole(block));
@@ -160,8 +176,9 @@ impl Idle {
     }
 
     /// Gives up everything. A slab lasts for as long as any of its parts.
-    pub fn into_memory(self) -> (impl Iterator<Item = Box<PooledBlock>>, Vec<Arc<Slab>>) {
-        let blocks = self.piles.into_values().flatten().map(|(_, block)| block);
-        (blocks, self.slabs.into_values().collect())
+    pub fn take_all(&mut self) -> (impl Iterator<Item = Box<PooledBlock>> + use<>, Vec<Arc<Slab>>) {
+        let all = std::mem::replace(self, Self::new(self.holes[0].grain));
+        let blocks = all.piles.into_values().flatten().map(|(_, block)| block);
+        (blocks, all.slabs.into_values().collect())
     }
 }

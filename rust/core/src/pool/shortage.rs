@@ -13,8 +13,6 @@ pub(crate) enum NoRoom {
     Refused(Error),
     /// There may be room once this wait, for the driver to free some blocks, is over.
     UntilFreed(WaitHandle),
-    /// There is enough idle memory, once transfers have left the slabs that it is in.
-    UntilStaged,
     /// The budget is spent, and the caller would rather try again than be refused.
     BudgetSpent(HeldBy),
 }
@@ -72,21 +70,17 @@ impl Pool {
         let store = self.store.lock();
         let sum = |bytes: &dyn Fn(Budget) -> u64| from.iter().map(|&it| bytes(it)).sum::<u64>();
         let idle = sum(&|it| store.idle.in_whole_blocks(it) + self.budgets.account(it).draining);
-        let (holes, staging_holes) =
-            (sum(&|it| store.idle.in_holes(it)), sum(&|it| store.idle_staging.in_holes(it)));
         let staging = if from.contains(&Budget::Pinned) { store.staging_bytes } else { 0 };
         let in_flight = staging
             + sum(&|it| store.in_flight.bytes[it as usize] + self.budgets.account(it).closed);
         drop(store);
 
-        if staging_holes > 0 && idle + staging_holes >= short.missing && self.reserve.0 == 0 {
-            return NoRoom::UntilStaged;
-        }
         let could_fit = size <= self.largest(demand) && short.missing <= self.reserved(neighbours);
         if !demand.retry_when_full || !could_fit {
             return self.exhausted(demand.budget, size, short).into();
         }
-        let will_come = in_flight > 0 && idle + holes + in_flight >= short.missing;
+        // Holes do not count, as they may be anywhere.
+        let will_come = in_flight > 0 && idle + in_flight >= short.missing;
         NoRoom::BudgetSpent(if will_come { HeldBy::Work } else { HeldBy::OpenMemory })
     }
 

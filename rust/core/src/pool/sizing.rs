@@ -80,6 +80,10 @@ impl Sizing {
         }
     }
 
+    pub fn may_carve(&self) -> bool {
+        self.most_in_slabs > 0
+    }
+
     /// What a request may take, while slabs come to `slab_bytes`.
     pub fn reach(&self, kind: MemoryKind, size: Bytes, slab_bytes: u64) -> Reach {
         let (Bytes(class), budget) = (rounded(size), Budget::of(kind));

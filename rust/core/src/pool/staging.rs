@@ -27,12 +27,34 @@ const LEAST_ROOM: u64 = 256;
 /// Smaller pinned pieces, unless they are what was asked for, are slower than pageable ones.
 const LEAST_PINNED: Bytes = Bytes(64 << 10);
 
-/// Each new block is as large as all before it, up to this.
-const LARGEST_SHARED: u64 = 4 << 20;
-
 const MOST_PAGEABLE: Bytes = Bytes(1 << 20);
 
 const ANY: Reach = Reach { holes: true, to_carve: Bytes(u64::MAX), whole: Bytes(u64::MAX) };
+
+/// Which pieces share blocks. A piece keeps all of its block from the user's allocations.
+#[derive(Clone, Copy)]
+struct Sharing {
+    largest_piece: Bytes,
+    largest_block: Bytes,
+}
+
+const FREE_SHARING: Sharing =
+    Sharing { largest_piece: Bytes(4 << 20), largest_block: Bytes(4 << 20) };
+
+/// For a budget that the user has set, and may mean to fill.
+const TIGHT_SHARING: Sharing =
+    Sharing { largest_piece: Bytes(4 << 10), largest_block: Bytes(32 << 10) };
+
+impl Sharing {
+    fn of(store: &Store) -> Self {
+        if store.sizing.may_carve() { FREE_SHARING } else { TIGHT_SHARING }
+    }
+
+    /// The largest block for a piece of this size.
+    fn block_for(self, piece: Bytes) -> Bytes {
+        if piece <= self.largest_piece { self.largest_block } else { rounded(piece) }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct StagingRequest {
@@ -136,31 +158,33 @@ impl Pool {
             // As much may be spilled as the budget could have pinned.
             let room = (usage.budget + usage.cached).saturating_sub(usage.reserved);
             let bytes = piece.0 * (slots - staging.slots.len()) as u64;
-            let spill = Spill { total: Arc::clone(&self.spilled), bytes };
-            if self.spilled.fetch_add(bytes, Relaxed) + bytes <= room {
-                staging.spill = Some(spill);
+            staging.spill = self.spill(bytes, room).or_else(|| {
+                self.card.reaper.sweep();
+                self.spill(bytes, room)
+            });
+            if staging.is_spilled() {
                 return Ok(self.add_pageable(staging, slots, request.is_pinned)?);
             }
         }
         // New blocks leave half of what the budget has left to the user's own allocations.
         let most_new = usage.budget.saturating_sub(usage.reserved) / 4;
-        while staging.slots.is_empty() && staging.piece > LEAST_PINNED {
+        // Two slots of half the size are faster than one.
+        while staging.slots.len() < 2 && staging.piece > LEAST_PINNED {
+            staging.slots.clear();
+            staging.pinned.drain(..).for_each(|it| self.give_back_uncounted(it, Points::default()));
             staging.piece = Bytes(staging.piece.0.next_power_of_two() / 2);
             self.add_pinned(staging, 2, most_new)?;
-            // Two slots of half the size are faster than one.
-            if staging.slots.len() == 1 && staging.piece > LEAST_PINNED {
-                staging.slots.clear();
-                staging
-                    .pinned
-                    .drain(..)
-                    .for_each(|it| self.give_back_uncounted(it, Points::default()));
-            }
         }
         if staging.slots.is_empty() {
             staging.piece = piece.min(MOST_PAGEABLE);
             self.add_pageable(staging, 1, request.is_pinned)?;
         }
         Ok(())
+    }
+
+    fn spill(&self, bytes: u64, room: u64) -> Option<Spill> {
+        let total = self.spilled.fetch_add(bytes, Relaxed) + bytes;
+        Some(Spill { total: Arc::clone(&self.spilled), bytes }).filter(|_| total <= room)
     }
 
     /// Adds pinned slots until there are `slots`, or no more can be had.
@@ -177,12 +201,14 @@ impl Pool {
 
     fn take_piece(&self, size: Bytes, most_new: u64) -> Result<Option<Box<PooledBlock>>> {
         let mut store = self.store.lock();
+        let most = Sharing::of(&store).block_for(size);
+        let reach = Reach { holes: true, to_carve: most, whole: most };
         store.retire_next();
-        if let Some(piece) = store.idle_staging.take(Mapped, size, ANY)? {
+        if let Some(piece) = store.idle_staging.take(Mapped, size, reach)? {
             return Ok(Some(piece));
         }
         MutexGuard::unlocked(&mut store, || self.sweep(FEW_STREAMS, Query::Blocking));
-        if let Some(piece) = store.idle_staging.take(Mapped, size, ANY)? {
+        if let Some(piece) = store.idle_staging.take(Mapped, size, reach)? {
             return Ok(Some(piece));
         }
         let Some(mut block) = self.block_for_staging(&mut store, size, most_new)? else {
@@ -205,11 +231,17 @@ impl Pool {
         most_new: u64,
     ) -> Result<Option<Box<PooledBlock>>> {
         let share = self.budgets.account(Budget::Pinned).limit / BUDGET_SHARE;
+        if share - store.staging_bytes < size.0 {
+            store.share_staging();
+        }
         let room = Bytes(share - store.staging_bytes);
         if room < size {
             return Ok(None);
         }
-        let doubled = rounded(size.max(Bytes(store.staging_bytes.min(LARGEST_SHARED))));
+        // A shared block is as large as all that are in use, so that they come seldom.
+        let in_use =
+            Bytes(store.staging_bytes - store.idle_staging.in_whole_blocks(Budget::Pinned));
+        let doubled = rounded(size.max(in_use.min(Sharing::of(store).block_for(size))));
         let wanted = if doubled <= room { doubled } else { size.max(Bytes(1 << room.0.ilog2())) };
         self.empty_lanes(store);
         if let Some(block) = store.take_for_staging(wanted, wanted, self.reserve.0 > 0)? {
@@ -226,6 +258,7 @@ impl Pool {
                 }
             }
         }
+        store.share_staging();
         let room = Bytes(share - store.staging_bytes);
         store.take_for_staging(size, room, true)
     }

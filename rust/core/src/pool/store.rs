@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::block::{PooledBlock, Returned};
 use super::budget::Budget;
-use super::classes::{Class, rounded};
-use super::holes::GRAIN;
+use super::classes::Class;
 use super::idle::{Idle, Reach};
 use super::in_flight::InFlight;
 use super::sizing::Sizing;
@@ -17,6 +16,12 @@ use crate::time::{Card, Freeing, Point, Points};
 
 /// After this many seconds idle, a block goes back to the driver.
 const LONGEST_IDLE: u64 = 10;
+
+/// The alignment of a part, which is that of the driver's own small allocations.
+const GRAIN: u64 = 512;
+
+/// Every size class is a multiple of this, so a piece takes no more than a block for it would.
+const STAGING_GRAIN: u64 = 32;
 
 pub(super) struct Store {
     card: Arc<Card>,
@@ -35,8 +40,8 @@ impl Store {
         Self {
             card: Arc::clone(card),
             sizing,
-            idle: Idle::default(),
-            idle_staging: Idle::default(),
+            idle: Idle::new(GRAIN),
+            idle_staging: Idle::new(STAGING_GRAIN),
             staging_bytes: 0,
             in_flight: InFlight::default(),
             closed: false,
@@ -93,7 +98,7 @@ impl Store {
             self.sizing.note_returned(&returned.block);
         }
         returned.work.resolve_transfers();
-        if self.closed && !returned.work.is_empty() {
+        if (self.closed || !returned.block.reusable) && !returned.work.is_empty() {
             self.free(returned.work, returned.block);
         } else {
             self.line_up(returned);
@@ -136,7 +141,7 @@ impl Store {
         most: Bytes,
         holes: bool,
     ) -> Result<Option<Box<PooledBlock>>> {
-        let holes = holes && rounded(least).0.next_multiple_of(GRAIN) <= most.0;
+        let holes = holes && self.idle.part_size(least) <= most;
         self.idle.take(MemoryKind::Mapped, least, Reach { holes, to_carve: Bytes(0), whole: most })
     }
 
@@ -184,8 +189,7 @@ impl Store {
         for Returned { work, block, .. } in take(&mut self.in_flight).into_blocks() {
             self.free(work, block);
         }
-        for idle in [take(&mut self.idle_staging), take(&mut self.idle)] {
-            let (blocks, slabs) = idle.into_memory();
+        for (blocks, slabs) in [self.idle_staging.take_all(), self.idle.take_all()] {
             blocks.for_each(|block| self.free(Points::default(), block));
             if !slabs.is_empty() {
                 self.card.reaper.free(Points::default(), Freeing::WhenIdle, Box::new(slabs));

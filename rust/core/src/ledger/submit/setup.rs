@@ -14,7 +14,7 @@ use crate::ledger::entry::closed;
 use crate::ledger::reservation::LockedEntries;
 use crate::ledger::{Call, ENTRIES, EntryGuard, EntryHandle, Gpu, Outcome, Stream, Ticket};
 use crate::rules::Visibility;
-use crate::time::{Query, Timeline, Turn};
+use crate::time::{Points, Query, Timeline, Turn};
 
 /// Whether some set-up must finish before the job starts.
 #[inline]
@@ -32,7 +32,7 @@ pub(super) fn queue_and_readmit<'a>(
 ) -> Outcome<LockedEntries<'a>> {
     let ticket = locked.reserve(Vec::new(), &job.operands, String::new())?;
     drop(locked);
-    let queued = job.memories().try_for_each(|memory| queue_setup(&stream.gpu, turn, memory));
+    let queued = job.memories().try_for_each(|memory| queue_setup(stream, turn, memory));
     let readmit = |()| admit(stream, job, LockedEntries::new(&stream.gpu, job.memories()), ticket);
     let admitted = queued.map_err(Into::into).and_then(readmit);
     let mut locked = admitted.inspect_err(|_| ticket.cancel())?;
@@ -44,16 +44,27 @@ pub(super) fn queue_and_readmit<'a>(
 /// Queues one reserved allocation's set-up, if it has any. That goes on the housekeeping stream, or
 /// work on other bytes of the allocation would have to wait for all that the job's stream holds.
 ///
-/// But housekeeping serves all streams, and so must wait for none. A block with an earlier owner's
-/// work is zeroed in the job's own turn.
-fn queue_setup(gpu: &Gpu, turn_of_job: &mut Turn<'_>, memory: EntryHandle) -> Result<()> {
-    let has_inherited = |entry: EntryGuard| entry.awaits_zeroing && entry.uses.is_some();
-    if !ENTRIES.lock(memory).is_some_and(has_inherited) {
+/// But housekeeping serves all streams, and so must wait for none. A block that still has an earlier
+/// owner's work is zeroed on that work's stream if the job is too, and else on a stream of its own.
+fn queue_setup(stream: &Stream, turn_of_job: &mut Turn<'_>, memory: EntryHandle) -> Result<()> {
+    let (gpu, mut inherited) = (&stream.gpu, Points::default());
+    if let Some(entry) = ENTRIES.lock(memory).filter(|entry| entry.awaits_zeroing) {
+        entry.conflicting_work(entry.whole(), &mut inherited);
+    }
+    if inherited.is_empty() {
         return queue_setup_in(&mut gpu.housekeeping.take_turn()?, gpu, memory);
     }
-    queue_setup_in(turn_of_job, gpu, memory)?;
-    turn_of_job.finish_operation();
-    turn_of_job.mark_last()
+    if inherited.iter().any(|point| point.timeline == stream.timeline) {
+        queue_setup_in(turn_of_job, gpu, memory)?;
+        turn_of_job.finish_operation();
+        return turn_of_job.mark_last();
+    }
+    let aside = gpu.new_own_timeline()?;
+    let mut turn = aside.take_turn()?;
+    let queued = queue_setup_in(&mut turn, gpu, memory);
+    turn.finish_operation();
+    turn.close();
+    queued
 }
 
 fn queue_setup_in(turn: &mut Turn<'_>, gpu: &Gpu, memory: EntryHandle) -> Result<()> {

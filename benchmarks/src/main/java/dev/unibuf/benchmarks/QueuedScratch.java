@@ -4,8 +4,8 @@ import static dev.unibuf.benchmarks.Card.GPU;
 import static dev.unibuf.benchmarks.Card.ONE_BLOCK;
 import static dev.unibuf.benchmarks.Card.STREAM;
 import static dev.unibuf.benchmarks.Card.UNZEROED;
-
 import static dev.unibuf.benchmarks.Timed.median;
+
 import dev.unibuf.DeviceMemory;
 import dev.unibuf.Kernel;
 import dev.unibuf.LaunchShape;

@@ -64,7 +64,11 @@ class ReachTest {
               new ClassFileImporter().importPackagesOf(ModelRun.class).stream(),
               new ClassFileImporter()
                       .importClasses(
-                          RaceTest.class, Storm.class, PoolStorm.class, SharingStorm.class, VariableStorm.class)
+                          RaceTest.class,
+                          Storm.class,
+                          PoolStorm.class,
+                          SharingStorm.class,
+                          VariableStorm.class)
                       .stream())
           .flatMap(driver -> driver.getCodeUnitAccessesFromSelf().stream())
           .toList();

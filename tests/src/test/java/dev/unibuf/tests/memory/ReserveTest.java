@@ -115,10 +115,14 @@ class ReserveTest extends GpuSuite {
   @Test
   void aReserveThatCannotBeHadFailsTheOpen() {
     assertRefused(
-        IllegalArgumentException.class, reserving(2, 1)::open, "reserve of 2 MiB", "budget of 1 MiB");
+        IllegalArgumentException.class,
+        reserving(2, 1)::open,
+        "reserve of 2 MiB",
+        "budget of 1 MiB");
     assertRefused(
         UnsupportedFeatureException.class,
-        simulated().simulatedCard(SimulatedCard.full().withoutMappedMemory()).pinnedReserve(MIB)::open,
+        simulated().simulatedCard(SimulatedCard.full().withoutMappedMemory()).pinnedReserve(MIB)
+            ::open,
         "pinnedReserve",
         "canMapHostMemory");
     simulate().fail(Simulator.Call.ALLOCATE, 0);

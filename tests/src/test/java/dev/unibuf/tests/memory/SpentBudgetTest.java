@@ -14,6 +14,8 @@ import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,7 +45,8 @@ class SpentBudgetTest extends GpuSuite {
     keep(gpu.allocateDevice(MIB));
     LogRecords log = keep(new LogRecords());
 
-    assertThat(collectionsInRefusalsOf(() -> gpu.allocateDevice(1))).isGreaterThanOrEqualTo(REFUSALS);
+    assertThat(collectionsInRefusalsOf(() -> gpu.allocateDevice(1)))
+        .isGreaterThanOrEqualTo(REFUSALS);
     collectionsInRefusalsOf(() -> gpu.allocateDevice(1));
 
     assertThat(log.messages()).filteredOn(it -> it.contains("-Dunibuf.collect=false")).hasSize(1);
@@ -69,7 +72,8 @@ class SpentBudgetTest extends GpuSuite {
     AllocationOptions brief = AllocationOptions.defaults().waitingUpTo(Duration.ofMillis(1));
 
     assertThat(collectionsInRefusalsOf(() -> gpu.allocateDevice(1))).isLessThan(REFUSALS / 2);
-    assertThat(collectionsInRefusalsOf(() -> gpu.allocateDevice(1, brief))).isLessThan(REFUSALS / 2);
+    assertThat(collectionsInRefusalsOf(() -> gpu.allocateDevice(1, brief)))
+        .isLessThan(REFUSALS / 2);
   }
 
   @Test
@@ -91,6 +95,22 @@ class SpentBudgetTest extends GpuSuite {
     }
 
     assertThat(collectionsInRefusalsOf(() -> gpu.allocateMapped(MIB))).isLessThan(REFUSALS / 2);
+  }
+
+  @Test
+  void gapsAndALittleWorkDoNotHideForgottenMemory() {
+    Simulator simulator = simulate(builder().pinnedBudget(8 * MIB).pinnedReserve(8 * MIB));
+    keep(new LogRecords());
+    List<Memory> all = new ArrayList<>();
+    while (all.size() < 8) {
+      all.add(gpu.allocateMapped(MIB));
+    }
+    keep(simulator.pause());
+    stream.fillBytes(all.get(0), (byte) 1);
+    List.of(0, 2, 4, 6).forEach(even -> all.get(even).close());
+    all.clear();
+
+    assertThat(keep(gpu.allocateMapped(3 * MIB)).isOpen()).isTrue();
   }
 
   /** The work ends once a thread is blocked. A slow machine may miss the moment now and then. */

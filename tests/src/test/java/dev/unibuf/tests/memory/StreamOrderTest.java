@@ -125,6 +125,21 @@ class StreamOrderTest extends GpuSuite {
   }
 
   @Test
+  void anInheritedBlockIsNotZeroedBehindAnotherStreamThatUsesItFirst() {
+    Simulator simulator = simulate();
+    GpuStream held = newStream("held");
+    keep(simulator.pause(held));
+    try (Simulator.Pause brief = simulator.pause(stream)) {
+      useAndClose(stream, stream.allocateDevice(MIB));
+      DeviceMemory heir = keep(stream.allocateDevice(MIB));
+      held.fillInts(heir.slice(0, 4), 1);
+      stream.fillInts(heir.slice(4, 4), 1);
+    }
+
+    assertThat(stream.synchronize(PATIENCE)).isTrue();
+  }
+
+  @Test
   void aGraphMayNameScratchThatWasAllocatedWhileItWasRecorded() {
     MappedMemory result = mapped("result", 9, 9);
     delay(stream);

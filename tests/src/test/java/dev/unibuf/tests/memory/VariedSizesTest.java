@@ -10,15 +10,18 @@ import dev.unibuf.MappedMemory;
 import dev.unibuf.Memory;
 import dev.unibuf.MemoryStats;
 import dev.unibuf.SimulatedCard;
+import dev.unibuf.Simulator;
 import dev.unibuf.tests.support.Addresses;
 import dev.unibuf.tests.support.GpuSuite;
 import dev.unibuf.tests.support.Kind;
 import dev.unibuf.tests.support.PropertyChange;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -145,15 +148,35 @@ class VariedSizesTest extends GpuSuite {
     // Asking the pool itself would have it look for finished work.
     Thread.sleep(13_000);
 
-    long deadline = System.nanoTime() + PATIENCE.toNanos() / 4;
+    awaitAllGivenBack(Duration.ofSeconds(5));
+  }
+
+  private void awaitAllGivenBack(Duration limit) {
+    long deadline = System.nanoTime() + limit.toNanos();
     while (held(gpu.stats()) > 0 && System.nanoTime() - deadline < 0) {
-      Thread.sleep(100);
+      LockSupport.parkNanos(1_000_000);
     }
     assertThat(held(gpu.stats())).isZero();
   }
 
   private static long held(MemoryStats stats) {
     return stats.pinned().reservedBytes() + stats.device().reservedBytes();
+  }
+
+  @Test
+  void withoutThePoolMemoryThatIsClosedUnderWorkGoesBackAfterIt() {
+    keep(new PropertyChange("unibuf.pool", "false"));
+    Simulator simulator = simulate();
+    try (Simulator.Pause busy = simulator.pause()) {
+      for (int round = 0; round < 3; round++) {
+        try (DeviceMemory scratch = stream.allocateDevice(MIB)) {
+          stream.fillInts(scratch, round);
+        }
+      }
+      assertThat(held(gpu.stats())).isEqualTo(3 * MIB);
+    }
+
+    awaitAllGivenBack(PATIENCE);
   }
 
   @ParameterizedTest

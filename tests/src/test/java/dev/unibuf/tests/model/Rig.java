@@ -21,11 +21,18 @@ final class Rig implements AutoCloseable {
   /** What was kept of the last module, if anything. */
   byte[] image;
 
-  /** One seed in three has a reserve. On the simulator, the seed's lowest bit chooses the card and the rest its schedule. */
+  /**
+   * One seed in three has a reserve. On the simulator, the seed's lowest bit chooses the card and
+   * the rest its schedule.
+   */
   Rig(long seed) {
     SimulatedCard card = seed % 2 == 0 ? SimulatedCard.full() : SimulatedCard.limited();
     reserve = seed % 3 == 1 ? RESERVE : 0;
-    gpu = builder().pinnedReserve(reserve).simulatedCard(seed / 2 % 2 == 0 ? card : card.withScheduleSeed(seed)).open();
+    gpu =
+        builder()
+            .pinnedReserve(reserve)
+            .simulatedCard(seed / 2 % 2 == 0 ? card : card.withScheduleSeed(seed))
+            .open();
     SmallPieces.on(gpu);
   }
 

@@ -3,9 +3,7 @@ package dev.unibuf.tests.streams;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.unibuf.DeviceMemory;
-import dev.unibuf.Gpu;
 import dev.unibuf.GpuStream;
-import dev.unibuf.MappedMemory;
 import dev.unibuf.Memory;
 import dev.unibuf.Region;
 import dev.unibuf.Simulator;
@@ -18,6 +16,7 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** All of a {@code Gpu}'s transfers share one quarter of its pinned budget. */
@@ -94,7 +93,7 @@ class StagingTest extends GpuSuite {
     Simulator simulator = simulate();
     DeviceMemory x = keep(gpu.allocateDevice(64));
     try (Simulator.Pause busy = simulator.pause()) {
-      simulator.fail(Simulator.Call.ALLOCATE, 16);
+      simulator.fail(Simulator.Call.ALLOCATE, 14);
       for (int i = 0; i < 2000; i++) {
         stream.upload(noise(64, i), x);
       }
@@ -103,17 +102,45 @@ class StagingTest extends GpuSuite {
     assertHolds(x, 1999);
   }
 
-  @Test
-  void anAllocationWaitsForAnUploadThatStrandsTheIdleMemoryItNeeds() {
-    Simulator simulator = simulate(simulated().pinnedBudget(8 * MIB));
-    DeviceMemory x = keep(gpu.allocateDevice(MIB));
-    stream.upload(noise(MIB, 0), x);
+  @ParameterizedTest
+  @CsvSource({"1, 16, 256", "33, 65536, 65536", "1024, 16, 256"})
+  void queuedUploadsTakeNoMoreOfASetBudgetThanABlockEachWould(int count, int size, long block) {
+    Simulator simulator = simulate(simulated().pinnedBudget(16 * MIB));
+    DeviceMemory x = keep(gpu.allocateDevice(2 * MIB));
+    stream.upload(noise(2 * MIB, 0), x);
     stream.synchronize();
-    Task<MappedMemory> nearlyAll;
-    try (Simulator.Pause busy = simulator.pause()) {
-      stream.upload(noise(64, 0), x.slice(0, 64));
-      nearlyAll = blocked(1, () -> gpu.allocateMapped(7 * MIB + MIB / 2));
+    keep(simulator.pause());
+    for (int i = 0; i < count; i++) {
+      stream.upload(noise(size, i), x.slice(0, size));
     }
-    assertThat(keep(nearlyAll.join()).isOpen()).isTrue();
+
+    keep(gpu.allocateMapped(2 * MIB));
+    assertThat(keep(gpu.allocateMapped(14 * MIB - count * block)).isOpen()).isTrue();
+  }
+
+  @Test
+  void whatWasSpilledMayBeSpilledAgainAsSoonAsItsWorkIsDone() {
+    Simulator simulator = simulate(simulated().pinnedBudget(MIB));
+    DeviceMemory x = keep(gpu.allocateDevice(64 * KIB));
+    for (int round = 0; round < 10; round++) {
+      try (Simulator.Pause busy = simulator.pause()) {
+        for (int i = 0; i < 16; i++) {
+          stream.upload(noise(64 * KIB, round + i), x);
+        }
+      }
+      assertHolds(x, round + 15);
+    }
+  }
+
+  @Test
+  void idleStagingOfOtherSizesMakesWayForALargeTransfer() {
+    use(builder().pinnedBudget(32 * MIB));
+    DeviceMemory x = keep(gpu.allocateDevice(12 * MIB));
+    stream.upload(noise(16, 0), x.slice(0, 16));
+    stream.synchronize();
+
+    stream.download(x, new byte[12 * MIB]);
+
+    assertThat(gpu.stats().pinned().reservedBytes()).isEqualTo(8 * MIB + 256);
   }
 }

@@ -103,18 +103,12 @@ public final class Budget {
 
     /** Waits while the pool gives idle memory back to make room, and returns whether it has. */
     private boolean settles(boolean retryWhenFull) {
-      while (true) {
-        if (outcome == Codes.BUSY) {
-          BooleanSupplier isPast = () -> (outcome = request.run(retryWhenFull)) != Codes.BUSY;
-          if (!waiter.whileBlocked(() -> waiter.sleepUntil(isPast))) {
-            return false;
-          }
-        } else if (Outcomes.isWait(outcome) && waiter.await(Outcomes.handleIn(outcome))) {
-          outcome = request.run(retryWhenFull);
-        } else {
-          return Outcomes.isResult(outcome);
-        }
+      while (outcome == Codes.BUSY
+          ? waiter.giveWay()
+          : Outcomes.isWait(outcome) && waiter.await(Outcomes.handleIn(outcome))) {
+        outcome = request.run(retryWhenFull);
       }
+      return Outcomes.isResult(outcome);
     }
 
     /** Gives closed memory's work a moment, in place of a collection. */
