@@ -37,7 +37,7 @@ class VariedSizesTest extends GpuSuite {
     kind.allocate(gpu, 8 * MIB).close();
     List<Memory> parts = new ArrayList<>();
     for (int mib : new int[] {1, 3, 2, 2}) {
-      parts.add(kind.allocate(gpu, mib * MIB));
+      parts.add(kind.allocate(gpu, (long) mib * MIB));
     }
     assertThat(kind.usage(gpu).cachedBytes()).isZero();
 
