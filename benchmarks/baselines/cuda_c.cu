@@ -130,6 +130,34 @@ static Trial launch(bool waits) {
           [=] { check_samples(sum, BLOCK, 2); }};
 }
 
+// Each launch adds the samples to the result of the one before.
+static Trial chain(long launches) {
+  float* step = device_samples(BLOCK);
+  float* sums[] = {device(BLOCK), device(BLOCK)};
+  return {[=] {
+            for (int i = 0; i < launches; i++) {
+              add<<<1, BLOCK, 0, stream>>>(i ? sums[(i - 1) % 2] : step, step, sums[i % 2], BLOCK);
+            }
+            synchronize();
+          },
+          [=] { check_samples(sums[(launches - 1) % 2], BLOCK, launches + 1); }};
+}
+
+static Trial array_trip(long bytes) {
+  int n = bytes / 4;
+  float *source = filled(pageable(n), n), *result = pageable(n), *on_card = device(n);
+  return {[=] {
+            OK(cudaMemcpyAsync(on_card, source, bytes, cudaMemcpyHostToDevice, stream));
+            increment<<<blocks(n), BLOCK, 0, stream>>>(on_card, n);
+            OK(cudaMemcpyAsync(result, on_card, bytes, cudaMemcpyDeviceToHost, stream));
+            synchronize();
+          },
+          [=] {
+            for (int i = 0; i < n; i++) REQUIRE(result[i] == sample(i) + 1);
+            std::fill(result, result + n, NAN);
+          }};
+}
+
 static Trial sdot(long) {
   float* x = mapped(10);
   return {[=] {
@@ -236,6 +264,8 @@ static const std::map<std::string, std::function<Trial(long)>> TRIALS = {
     {"allocate-among-others", allocate_among_others},
     {"launch", [](long) { return launch(false); }},
     {"launch-wait", [](long) { return launch(true); }},
+    {"chain", chain},
+    {"array-trip", array_trip},
     {"sdot", sdot},
     {"mapped-trip", [](long bytes) { return in_place(mapped(bytes / 4), bytes / 4); }},
     {"managed-trip", [](long bytes) { return in_place(managed(bytes / 4), bytes / 4); }},

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .rows import Row, Target
+from .rows import HEADLINES, Row, Target
 from .workers import CORES, Answer, WorkerFailed, WorkerGroup
 
 # For each side of a row, its answer in each round.
@@ -89,3 +89,9 @@ def judge(row: Row, figures: Figures, simulator: bool) -> Iterator[Line]:
         elif simulator and title not in shown:
             yield Line(title, target, Spread.of(ours))
         shown.add(title)
+
+
+def headlines(lines: list[Line]) -> list[Line]:
+    return [
+        line for wanted in HEADLINES for line in lines if (line.title, line.target.baseline) == wanted and line.theirs
+    ]

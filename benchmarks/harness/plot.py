@@ -1,4 +1,4 @@
-"""Draws each comparison as unibuf's speed over its baseline's, on a logarithmic axis."""
+"""Draws comparisons as unibuf's speed over its baseline's, on a logarithmic axis."""
 
 import math
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from html import escape
 from .measure import Line
 from .report import number
 
-WIDTH, LEFT, RIGHT, TOP, STEP = 1060, 540, 980, 76, 18
-TICKS = (0.5, 1, 2, 4, 8, 16, 32)
+WIDTH, LEFT, RIGHT, TOP, STEP = 860, 380, 780, 76, 24
+TICKS = (0.5, 1, 2, 4, 8)
 MET, MISSED, UNBOUND = "#2b7bba", "#d9651f", "#9aa3ab"
 LEGEND = "unibuf's speed over its baseline's. Upright marks are targets, orange is a miss, grey has no target."
 
@@ -45,8 +45,7 @@ def bar(line: Line, y: int) -> Iterator[str]:
 
 
 def svg(lines: list[Line], setting: str) -> str:
-    compared = [line for line in lines if line.theirs and line.target.kind != "amount" and line.target.figure != "held"]
-    bottom = TOP + STEP * len(compared)
+    bottom = TOP + STEP * len(lines)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom}"'
         ' font-family="sans-serif" font-size="12">',
@@ -60,6 +59,6 @@ def svg(lines: list[Line], setting: str) -> str:
             text(x, TOP - 18, f"{tick}×", "middle"),
             stroke(x, TOP - 12, x, bottom, "#888" if tick == 1 else "#ddd"),
         ]
-    for index, line in enumerate(compared):
+    for index, line in enumerate(lines):
         parts += bar(line, TOP + STEP * index)
     return "\n".join(parts) + "\n</svg>\n"

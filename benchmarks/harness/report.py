@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .measure import Line, Spread
 
-TABLE, PLOT = "performance.md", "performance.svg"
+TABLE, HEADLINES, PLOT = "performance.md", "headlines.md", "performance.svg"
 TIME = ((1e6, " ms"), (1e3, " µs"), (1, " ns"))
 UNITS: dict[str, tuple[tuple[float, str], ...]] = {
     "nanos": TIME,
@@ -71,11 +71,16 @@ def table(lines: list[Line], setting: str) -> str:
     return text
 
 
+def between_marks(page: str, mark: str, text: str) -> str:
+    return re.sub(rf"(?s)(?<=<!-- {mark} -->\n).*(?=<!-- /{mark} -->)", lambda _: text, page)
+
+
 def publish(results: Path, docs: Path) -> None:
     measured = (results / TABLE).read_text(encoding="utf-8")
     if measured.startswith("SIMULATOR"):
         sys.exit("The manual's table holds GPU figures, and these are the simulator's.")
     page = (docs / TABLE).read_text(encoding="utf-8")
-    page = re.sub(r"(?s)(?<=<!-- table -->\n).*(?=<!-- /table -->)", lambda _: measured, page)
+    page = between_marks(page, "table", measured)
+    page = between_marks(page, "headlines", (results / HEADLINES).read_text(encoding="utf-8"))
     (docs / TABLE).write_text(page, encoding="utf-8")
     shutil.copyfile(results / PLOT, docs / PLOT)

@@ -95,20 +95,33 @@ def varied(kind: str) -> Row:
 def round_trip(kind: str, size: int) -> Row:
     trial = f"{kind}-trip"
     sides = {"unibuf": Side("unibuf", trial, size), "C": Side("c", trial, size)}
-    targets = [Target("time", "C", None if kind == "device" else 1.05)]
+    most = {"mapped": 1 if size <= 64 * KIB else 1.05, "managed": 1.05, "device": 1.03 if size <= MIB else None}
+    targets = [Target("time", "C", most[kind])]
     if kind == "mapped":
         sides["JavaCPP, pageable"] = Side("javacpp", "pageable-trip", size)
         targets.append(Target("speed", "JavaCPP, pageable", 2.5 if size >= 64 * KIB else None))
     title = f"Round trip, {'pinned + copies' if kind == 'device' else kind}, {size_name(size)}"
-    warm_ups = 3 if size == TRIP_SIZES[0] else 1
-    return Row(
-        sized(trial, size), title, sides, targets, warm_ups=warm_ups, most_rounds=11 if size > 16 * MIB else 1000
-    )
+    row = Row(sized(trial, size), title, sides, targets, warm_ups=3 if size <= 64 * KIB else 1)
+    if (kind, size) == ("managed", 64 * KIB):
+        # The driver stops moving pages that keep going back and forth, but only after some 50 ms of that.
+        return row._replace(title=title + ", settled", millis=150, most_rounds=9)
+    return row._replace(most_rounds=11) if size > 16 * MIB else row
+
+
+def chain(launches: int) -> Row:
+    row = against_c("chain", f"{launches} launches + wait", launches, Target("time", "C", 1.04), warm_ups=3)
+    return row._replace(name=f"chain-{launches}")
 
 
 def crowded(name: str, work: str, trial: str, count: int, members: str, simulated: bool = False) -> Row:
     sides = {"unibuf": Side("unibuf/crowded", trial, count), "with 10": Side("unibuf/few", trial, 10)}
     return Row(name, f"{work}, {count:,} {members}", sides, [Target("time", "with 10", 1.5)], simulated)
+
+
+def threads(name: str, worker: str, detail: str, bound: float | None) -> Row:
+    sides = {"unibuf": Side(worker, "cycle*8"), "1 thread": Side(worker, "cycle")}
+    targets = [Target("speed", "1 thread", bound, detail=detail)]
+    return Row(name, "Allocate, view and close, 8 threads", sides, targets, simulated=True, threaded=True, millis=40)
 
 
 def tenfold(job: str, title: str, count: int) -> Row:
@@ -152,9 +165,16 @@ ROWS = [
         "view",
         "Open + close a view",
         {"unibuf": Side("unibuf/small", "view", 4 * KIB), "C's launch": Side("c", "launch")},
-        [Target("time", "C's launch", 0.05)],
+        [Target("time", "C's launch", 0.04)],
         simulated=True,
         warm_ups=3,
+    ),
+    Row(
+        "values",
+        "Set and get a float",
+        {"unibuf": Side("unibuf/small", "values")},
+        [Target("amount", None, None), Target("amount", None, 0, figure="bytes", detail=": garbage")],
+        simulated=True,
     ),
     *(allocation(size) for size in (4 * KIB, MIB, 64 * MIB)),
     varied("pinned"),
@@ -186,8 +206,13 @@ ROWS = [
         "launch",
         "Launch with three regions + wait",
         {label: Side(label.lower(), "launch-wait") for label in ("unibuf", "C", "JavaCPP", "JCuda")},
-        [Target("time", "C", 1.05), Target("time", "JavaCPP", 1), Target("time", "JCuda", None)],
+        [Target("time", "C", 1), Target("time", "JavaCPP", 1), Target("time", "JCuda", None)],
         warm_ups=4,
+    ),
+    chain(3),
+    chain(20),
+    against_c(
+        "array-trip", "Upload a 1 KiB float[], launch, download", KIB, Target("time", "C, pageable", 0.85), warm_ups=4
     ),
     against_c("sdot", "Fill 10 floats + sdot", 0, Target("time", "C", 0.95), warm_ups=4),
     against_c("replay", "Replay 20 launches + wait", 20, Target("time", "C", 1.1), warm_ups=3),
@@ -240,15 +265,8 @@ ROWS = [
         warm_ups=0,
         most_rounds=3,
     ),
-    Row(
-        "threads",
-        "Allocate, view and close, 8 threads",
-        {"unibuf": Side("unibuf/small", "cycle*8"), "1 thread": Side("unibuf/small", "cycle")},
-        [Target("speed", "1 thread", 6)],
-        simulated=True,
-        threaded=True,
-        millis=40,
-    ),
+    threads("threads", "unibuf/small", "", 7),
+    threads("threads-roomy", "unibuf/roomy", ", in a 2 GiB heap", None),
     Row(
         "threads-control",
         "Control, no unibuf: a loop over a direct buffer, 8 threads",
@@ -260,6 +278,20 @@ ROWS = [
         simulated=True,
         threaded=True,
         millis=40,
+    ),
+    Row(
+        "threads-rows",
+        "8 threads put 2 KiB rows in one allocation",
+        {
+            "unibuf": Side("unibuf/small", "putRow*8"),
+            "1 thread": Side("unibuf/small", "putRow"),
+            "a view for each": Side("unibuf/small", "viewRow*8"),
+        },
+        [Target("speed", "1 thread", None), Target("speed", "a view for each", None)],
+        simulated=True,
+        threaded=True,
+        millis=40,
+        most_rounds=9,
     ),
     Row(
         "growth",
@@ -300,3 +332,19 @@ ROWS = [
     simulated_kernel("saxpy", "Simulator: one thread of saxpy, with every check", 1 << 20, 500),
     simulated_kernel("first-launch", "Simulator: compile saxpy, launch it and wait", 1024, 0.5e9),
 ]
+
+# The lines that a user decides by, as their titles and baselines. They lead the manual's page, and make its plot.
+HEADLINES = [
+    ("Launch with three regions + wait", "C"),
+    ("20 launches + wait", "C"),
+    ("Replay 20 launches + wait", "C"),
+    ("Round trip, mapped, 64 KiB", "C"),
+    ("Round trip, mapped, 1 MiB", "JavaCPP, pageable"),
+    ("Round trip, pinned + copies, 64 KiB", "C"),
+    ("Upload a 1 KiB float[], launch, download", "C, pageable"),
+    ("Upload a 256 MiB float[]", "C, pageable"),
+    ("sgemm, 4096", "C"),
+    ("Sizes that vary, pinned: the next 1,000, all runs", "PyTorch"),
+    ("Batching server: time per request", "JavaCPP, pinned"),
+]
+assert set(HEADLINES) <= {(row.title + target.detail, target.baseline) for row in ROWS for target in row.targets}

@@ -63,7 +63,7 @@ def command(name: str, simulator: bool) -> list[str | Path]:
         return [C_WORKER]
     if library == "pytorch":
         return [sys.executable, HOME / "baselines" / "pytorch.py"]
-    heap = "1g" if name == "unibuf" else "256m"
+    heap = {"unibuf": "1g", "unibuf/roomy": "2g"}.get(name, "256m")
     return [
         JAVA,
         *(["--add-modules=jdk.incubator.foreign"] if java_version().startswith("17") else []),

@@ -1,7 +1,7 @@
 //! unibuf's core: it decides who may touch each byte, and queues work on a [`backend::Backend`].
 //!
-//! Java names everything here by a [`Handle`]. No call waits for the GPU or calls Java: it returns
-//! an [`Obstacle`] for Java to clear, and Java then calls again. Start with [`conflict`] and
+//! Java names everything here by a [`Handle`]. No call waits for the GPU beyond a short
+//! [`Polling`], or calls Java: it returns an [`Obstacle`] for Java to clear, and Java then calls again. Start with [`conflict`] and
 //! [`attach`], which hold the rules.
 //!
 //! # Layers
@@ -33,8 +33,8 @@ mod time;
 
 pub use base::{ByteRange, Bytes, DeviceAddress, Error, ErrorKind, Handle, HostAddress, Result};
 pub use ledger::{
-    AttachStatus, BufferName, ClaimId, EntryHandle, GpuHandle, LoanHandle, Machine, Obstacle,
-    Opened, Outcome, Region, StreamHandle, Ticket, ViewRequest,
+    AttachStatus, BufferName, ClaimId, EntryHandle, GpuHandle, LARGEST_BRIEF_ACCESS, LoanHandle,
+    Machine, Obstacle, Opened, Outcome, Region, StreamHandle, Ticket, ViewRequest,
 };
 pub use ops::{
     AllocationRequest, ArrayRequest, BoxContainer, BoxRequest, Descriptor, DescriptorHandle,
@@ -44,4 +44,4 @@ pub use ops::{
 };
 pub use pool::{BudgetSettings, HeldBy, Stats, Usage};
 pub use rules::{attach, conflict};
-pub use time::{Card, WaitHandle};
+pub use time::{Card, Polling, WaitHandle};

@@ -68,8 +68,7 @@ impl CopyKernels {
                 .map_err(Clone::clone)?
                 .launch(cuda, stream, shape, &arguments);
         }
-        // SAFETY: the stream is alive, and the ledger keeps both ranges until the copy is done.
-        unsafe { call!(cuda, cuMemcpyAsync(target.0, source.0, size.0 as usize, stream)) }
+        copy_by_driver(cuda, stream, source, target, size)
     }
 
     /// Copies a box between two host ranges.
@@ -114,6 +113,17 @@ impl CopyKernels {
             }
         }
     }
+}
+
+pub(crate) fn copy_by_driver(
+    cuda: &Current,
+    stream: CUstream,
+    source: DeviceAddress,
+    target: DeviceAddress,
+    size: Bytes,
+) -> Result<()> {
+    // SAFETY: the stream is alive, and the ledger keeps both ranges until the copy is done.
+    unsafe { call!(cuda, cuMemcpyAsync(target.0, source.0, size.0 as usize, stream)) }
 }
 
 /// The offset and size of the part of a copy that is whole, aligned pieces at both ends.

@@ -11,9 +11,13 @@ use crate::bridge::description::{
 use crate::bridge::outcomes::{
     BUSY, HELD_BY_IDLE_BLOCKS, HELD_BY_OPEN_MEMORY, HELD_BY_WORK, IS_RESERVATION, OBSTACLE_SHIFT,
 };
-use crate::natives::{self, CLAIM_IS_SETTLED, CLAIM_SHIFT, STILL_PASSING, StandInCall};
+use crate::bridge::words::USUAL_WORDS;
+use crate::natives::{
+    self, CLAIM_IS_SETTLED, CLAIM_SHIFT, LARGEST_BRIEF_ACCESS, NOT_READ, SPIN_SLICE_NANOS,
+    STILL_PASSING, StandInCall,
+};
 
-const CONSTANTS: [Constant; 9] = [
+const CONSTANTS: [Constant; 13] = [
     BUSY,
     HELD_BY_OPEN_MEMORY,
     HELD_BY_WORK,
@@ -23,6 +27,10 @@ const CONSTANTS: [Constant; 9] = [
     CLAIM_SHIFT,
     CLAIM_IS_SETTLED,
     STILL_PASSING,
+    USUAL_WORDS,
+    SPIN_SLICE_NANOS,
+    LARGEST_BRIEF_ACCESS,
+    NOT_READ,
 ];
 
 const FOLDER: &str = "../../java/unibuf/src/main/java/dev/unibuf/internal/bridge";
@@ -60,10 +68,18 @@ impl Crossing {
     fn add(&mut self, java: JavaType, direction: Direction) {
         match java {
             JavaType::Named(_) => {}
-            JavaType::Choice(choice) => _ = self.choices.insert(choice.name, choice),
+            JavaType::Choice(choice) => {
+                let known = self.choices.entry(choice.name).or_insert(choice);
+                assert_eq!(known.values, choice.values, "two choices are called {}", choice.name);
+            }
             JavaType::List(inner) | JavaType::Nullable(inner) => self.add(*inner, direction),
+            JavaType::Series(head, item) => {
+                self.add(*head, direction);
+                self.add(*item, direction);
+            }
             JavaType::Layout(layout) => {
-                self.layouts.insert(layout.name, (layout, direction));
+                let (known, _) = self.layouts.entry(layout.name).or_insert((layout, direction));
+                assert_eq!(known.doc, layout.doc, "two layouts are called {}", layout.name);
                 let fields = match layout.shape {
                     Shape::Fields(fields) => fields.to_vec(),
                     Shape::Cases(cases) => cases.iter().flat_map(|case| case.1.to_vec()).collect(),
@@ -96,6 +112,7 @@ fn type_name(java: JavaType) -> String {
         JavaType::Named(name) => name.to_owned(),
         JavaType::Choice(choice) => format!("Codes.{}", choice.name),
         JavaType::Layout(layout) => format!("Layouts.{}", layout.name),
+        JavaType::Series(..) => "WordWriter".to_owned(),
         JavaType::List(inner) => format!("List<{}>", boxed(inner)),
         JavaType::Nullable(JavaType::Layout(layout)) => {
             format!("Layouts.@Nullable {}", layout.name)
@@ -110,6 +127,7 @@ fn writing(java: JavaType, value: &str) -> String {
         JavaType::Named(_) => format!("out.write({value});"),
         JavaType::Choice(_) => format!("out.write({value}.ordinal());"),
         JavaType::Layout(_) => format!("{value}.writeTo(out);"),
+        JavaType::Series(..) => panic!("a series is only a parameter"),
         JavaType::List(inner) => {
             let (element, each) = (type_name(*inner), writing(*inner, "each"));
             format!("out.write({value}.size()); for ({element} each : {value}) {{ {each} }}")
@@ -127,6 +145,7 @@ fn reading(java: JavaType) -> String {
         JavaType::Named(name) => format!("in.{}()", camel_case(&format!("read_{name}"))),
         JavaType::Choice(_) => format!("{}.values()[(int) in.readLong()]", type_name(java)),
         JavaType::Layout(_) => format!("{}.read(in)", type_name(java)),
+        JavaType::Series(..) => panic!("a series is only a parameter"),
         JavaType::List(inner) => format!("in.readList(() -> {})", reading(*inner)),
         JavaType::Nullable(inner) => format!("in.readBoolean() ? {} : null", reading(*inner)),
     }
@@ -227,6 +246,7 @@ fn native_source(native: &Native) -> String {
     let arguments = joined(&fields, ", ", |&(name, java)| match java {
         JavaType::Choice(_) => format!("{}.ordinal()", camel_case(name)),
         JavaType::Layout(_) => format!("WordWriter.of({})", camel_case(name)),
+        JavaType::Series(..) => format!("{}.words()", camel_case(name)),
         _ => camel_case(name),
     });
     let call = format!("{}({arguments})", native.raw_name());

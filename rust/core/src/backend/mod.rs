@@ -181,6 +181,11 @@ pub trait Queue: Any + Send + Sync {
         false
     }
 
+    /// Whether the program itself could hold `work` up, as it can on the simulator.
+    fn may_hold(&self, _work: &Work) -> bool {
+        false
+    }
+
     /// Has the GPU write `number` to the host once all work added so far is done, and never if that
     /// work faults. It returns false, having added nothing, if this queue cannot.
     fn signal(&self, _number: u64) -> bool {

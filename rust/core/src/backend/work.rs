@@ -18,6 +18,8 @@ pub enum Work {
         target: DeviceAddress,
         /// How much is copied.
         size: Bytes,
+        /// Whether one end is known to be device memory, which spares asking the driver.
+        has_device_end: bool,
     },
     /// Repeats a pattern over any kind of memory.
     Fill {

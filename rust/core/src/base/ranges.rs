@@ -94,8 +94,9 @@ impl<T: Ranged, const INLINE: usize> RangeSet<T, INLINE> {
         self.recent.len() + self.older.as_ref().map_or(0, |tree| tree.items.len())
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.recent.is_empty() && self.older.is_none()
     }
 
     #[inline(always)]
@@ -120,12 +121,10 @@ impl<T: Ranged, const INLINE: usize> RangeSet<T, INLINE> {
         }
     }
 
-    /// The item of a set that has just one. Its class, range and id may be changed.
-    pub fn only_mut(&mut self) -> Option<&mut T> {
-        match (&mut self.recent[..], &self.older) {
-            ([only], None) => Some(only),
-            _ => None,
-        }
+    /// The items of a set that has only a few. Their classes, ranges and ids may be changed.
+    #[inline]
+    pub fn few_mut(&mut self) -> Option<&mut [T]> {
+        self.older.is_none().then_some(&mut self.recent)
     }
 
     /// The item with this range and id, in a set whose ids are unique across classes.
@@ -294,7 +293,7 @@ mod tests {
         let range = |id: u64| ByteRange { start: id * 4, end: id * 4 + 4 };
         let mut set = RangeSet::<_>::default();
         for id in 0..1000 {
-            assert_eq!(set.only_mut().is_some(), id == 1);
+            assert_eq!(set.few_mut().is_some(), id <= RECENT as u64);
             assert_eq!(set.recent.capacity(), RECENT.min(id as usize));
             assert_eq!((set.is_empty(), set.older.is_none()), (id == 0, id <= RECENT as u64));
             set.insert((range(id), id));

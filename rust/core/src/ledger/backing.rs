@@ -124,6 +124,17 @@ impl Entry {
         matches!(&self.backing, Backing::Other(other) if other.placement.is_none())
     }
 
+    /// Whether only unibuf hands out its bytes, so that no other library or process writes them.
+    #[inline]
+    pub(super) fn is_private(&self) -> bool {
+        matches!(self.backing, Backing::Pooled(_)) || self.is_object()
+    }
+
+    #[inline]
+    pub(super) fn is_pooled_device_memory(&self) -> bool {
+        matches!(&self.backing, Backing::Pooled(block) if block.kind == MemoryKind::Device)
+    }
+
     /// Null for an object, which Java's types keep out of regions.
     pub(crate) fn device_address(&self) -> DeviceAddress {
         match &self.backing {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::backing::Backing;
 use super::gpu::{Gpu, GpuRef};
 use super::managed::Managed;
+use super::permits::Permits;
 use super::reservation::Ticket;
 use super::uses::{Call, Uses};
 use crate::base::{
@@ -15,7 +16,39 @@ use crate::base::{
 use crate::rules::{Access, Holder, Touch};
 use crate::time::{Card, Point, Points};
 
-pub(crate) static ENTRIES: Table<Entry> = Table::new();
+pub(crate) static ENTRIES: Entries = Entries(Table::new());
+
+/// All entries. Whoever locks one has it alone, because that ends its [`Permits`].
+pub(crate) struct Entries(Table<Entry>);
+
+impl Entries {
+    #[inline(always)]
+    pub fn lock(&'static self, handle: EntryHandle) -> Option<EntryGuard> {
+        self.0.lock(handle).map(Self::without_permits)
+    }
+
+    /// Locks an entry that brief accesses may go on using. Nothing that they heed may be changed.
+    #[inline]
+    pub(super) fn lock_beside_permits(&'static self, handle: EntryHandle) -> Option<EntryGuard> {
+        self.0.lock(handle)
+    }
+
+    /// Locks each in turn.
+    pub fn each(&'static self) -> impl Iterator<Item = EntryGuard> {
+        self.0.each().map(Self::without_permits)
+    }
+
+    pub fn insert_with(&self, make: impl FnOnce(EntryHandle) -> Entry) -> Result<EntryHandle> {
+        self.0.insert_with(make)
+    }
+
+    #[inline(always)]
+    fn without_permits(mut entry: EntryGuard) -> EntryGuard {
+        let handle = entry.handle();
+        entry.permits.end(handle);
+        entry
+    }
+}
 
 /// Names an allocation.
 pub type EntryHandle = Handle<Entry>;
@@ -96,6 +129,7 @@ pub struct Entry {
     /// The call that is revoking buffers, if any. Other calls on this allocation wait for it.
     pub(super) reserved_by: Ticket,
     claims_made: u64,
+    pub(super) permits: Permits,
     /// A closed entry stays for as long as it has claims.
     pub(crate) closed: bool,
     /// Device memory is zeroed just before its first use. On a limited card any earlier moment
@@ -120,6 +154,7 @@ impl Entry {
             uses: None,
             reserved_by: Ticket::none(),
             claims_made: 0,
+            permits: Permits::default(),
             closed: false,
             awaits_zeroing: false,
         }

@@ -74,6 +74,7 @@ impl PendingUnpins {
 }
 
 impl Gpu {
+    #[inline]
     pub fn is_closed(&self) -> bool {
         self.closed.load(SeqCst)
     }

@@ -2,16 +2,16 @@
 //! them. If work or buffers are in its way, Java then *settles* the claim: first the work finishes,
 //! and only then are the buffers revoked.
 
-use super::entry::{ClaimId, ENTRIES, EntryGuard, EntryHandle};
+use super::entry::{ClaimId, ENTRIES, Entry, EntryGuard, EntryHandle};
 use super::limited::{LimitedRecord, exposure_of};
-use super::obstacle::Outcome;
+use super::obstacle::{Obstacle, Outcome};
 use super::region::Region;
 use super::reservation::{BufferName, Ticket, revoke_first};
 use super::stream::StreamHandle;
 use super::submit::Operand;
 use crate::base::{ByteRange, HostAddress, Result, error, refuse};
 use crate::rules::{Access, Holder, Touch, Verdict};
-use crate::time::{Points, Query, Wait, WaitHandle};
+use crate::time::{Points, Polling, Query, Wait, WaitHandle};
 
 /// A way to reach bytes from the host.
 #[derive(Clone, Copy)]
@@ -74,6 +74,21 @@ pub(super) fn work_before(
     work
 }
 
+impl Entry {
+    /// Whether only claims and work can stand between the host and `range`, which is the usual case.
+    #[inline]
+    pub(super) fn is_plain_to_host(&self, range: ByteRange) -> bool {
+        let gpu = self.gpu();
+        !range.is_empty()
+            && range.end <= self.size.0
+            && self.reserved_by == Ticket::none()
+            && !self.is_read_only()
+            && (self.managed.is_none() || gpu.limited_record.is_none())
+            && !gpu.is_closed()
+            && !gpu.card.is_lost()
+    }
+}
+
 fn name_of(holder: Holder, access: Access) -> String {
     match holder {
         Holder::Buffer => "asByteBuffer()".to_owned(),
@@ -88,7 +103,22 @@ enum Attempt {
 
 impl Region {
     /// Claims these bytes for the host. It gives `None` only for `only_if_ready`.
+    #[inline]
     pub fn open(self, request: ViewRequest) -> Outcome<Option<Opened>> {
+        let ViewRequest { holder, access, only_if_ready } = request;
+        let mut entry = self.memory.lock()?;
+        let touch = Touch { range: self.range(), access };
+        if only_if_ready || !entry.claims.is_empty() || !entry.is_plain_to_host(touch.range) {
+            drop(entry);
+            return self.judge(request);
+        }
+        let settled = entry.uses.as_ref().is_none_or(|uses| !uses.any_conflicts_with(touch));
+        Ok(Some(Opened { claim: entry.add_claim(touch, holder).id, settled }))
+    }
+
+    /// Like [`open`](Self::open), and applies every rule.
+    #[inline(never)]
+    fn judge(self, request: ViewRequest) -> Outcome<Option<Opened>> {
         loop {
             let attempt = with_record(self.memory.lock()?, |entry, record| {
                 let entry = entry.filter(|entry| !entry.closed).ok_or_else(super::entry::closed)?;
@@ -167,25 +197,34 @@ impl Region {
     }
 
     /// Succeeds once the host may touch a claim's bytes, or the claim has been revoked.
-    pub fn settle(self, claim: ClaimId) -> Outcome<()> {
-        let Some(entry) = ENTRIES.lock(self.memory) else { return Ok(()) };
+    pub fn settle(self, claim: ClaimId, polling: Polling) -> Outcome<()> {
+        while let Some(wait) = self.try_settle(claim)? {
+            if let Some(wait) = wait.publish_unless_over(polling)? {
+                return Err(Obstacle::Wait(wait));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn try_settle(self, claim: ClaimId) -> Outcome<Option<Wait>> {
+        let Some(entry) = ENTRIES.lock(self.memory) else { return Ok(None) };
         with_record(entry, |entry, record| {
-            let Some(entry) = entry else { return Ok(()) };
-            let Some(&claim) = entry.claims.get(self.range(), claim.0) else { return Ok(()) };
+            let Some(entry) = entry else { return Ok(None) };
+            let Some(&claim) = entry.claims.get(self.range(), claim.0) else { return Ok(None) };
             let card = &entry.gpu().card;
             card.check()?;
             let work = work_before(&entry, claim.touch, record.as_deref());
             if !work.is_empty() {
-                return Wait::for_work(card, work).first();
+                return Ok(Some(Wait::for_work(card, work)));
             }
-            if Holder::Buffer.against(Some(claim.holder)) == Verdict::Coexist {
-                return Ok(());
+            if Holder::Buffer.against(Some(claim.holder)) == Verdict::Coexist
+                || entry.buffers_over(claim.touch.range).next().is_none()
+            {
+                return Ok(None);
             }
             let in_the_way = entry.buffers_over(claim.touch.range);
-            let buffers: Vec<_> = in_the_way.map(|it| BufferName::of(self.memory, it)).collect();
-            if buffers.is_empty() {
-                return Ok(());
-            }
+            let buffers = in_the_way.map(|it| BufferName::of(self.memory, it)).collect();
             let view = name_of(claim.holder, claim.touch.access);
             revoke_first(buffers, format!("{view} of {}", claim.touch.range))
         })
@@ -203,13 +242,19 @@ impl Region {
 
     /// Ends a claim, whose buffer Java has closed. If this returns true, the memory's stream was
     /// closed under it, and [`EntryHandle::revert`] is now due.
+    #[inline]
     pub fn end_claim(self, claim: ClaimId) -> bool {
-        let Some(entry) = ENTRIES.lock(self.memory) else { return false };
+        let Some(mut entry) = ENTRIES.lock(self.memory) else { return false };
+        // The usual case, in which nothing has been waiting for the claim to end.
+        if entry.managed.is_none() && !entry.closed {
+            entry.claims.remove(self.range(), claim.0);
+            return false;
+        }
         end_claim(entry, self.range(), claim)
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 pub(super) fn end_claim(entry: EntryGuard, range: ByteRange, claim: ClaimId) -> bool {
     with_record(entry, |entry, record| {
         let Some(mut entry) = entry else { return false };

@@ -50,7 +50,8 @@ impl Stream {
             queue,
             addresses,
         })?;
-        let lent = submit(self, Job { call: LEND, operands, effect: Effect::Lend(loan) }, ticket);
+        let lent =
+            submit(self, &mut Job { call: LEND, operands, effect: Effect::Lend(loan) }, ticket);
         if lent.is_err() {
             loan.end();
         }

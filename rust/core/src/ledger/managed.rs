@@ -39,6 +39,11 @@ impl Managed {
         &self.state
     }
 
+    #[inline]
+    pub fn is_global_for_driver_too(&self) -> bool {
+        matches!(self.state, Attachment::Global) && self.driver_visibility == Visibility::Global
+    }
+
     pub fn stream(&self) -> Option<&Arc<Stream>> {
         match &self.state {
             Attachment::Stream(stream) => Some(stream),

@@ -9,6 +9,7 @@
 
 pub(crate) mod addresses;
 mod backing;
+mod brief;
 mod closing;
 mod entry;
 mod gpu;
@@ -20,6 +21,7 @@ mod managed;
 mod obstacle;
 mod opening;
 mod peek;
+mod permits;
 mod region;
 mod reservation;
 mod scratch;
@@ -30,6 +32,7 @@ mod uses;
 
 pub(crate) use self::addresses::{OVERLAP_CHECK, Side};
 pub(crate) use self::backing::{Backing, Parent, Placement, Released, Resource};
+pub use self::brief::LARGEST_BRIEF_ACCESS;
 pub(crate) use self::closing::{close_all, close_stream};
 pub use self::entry::{ClaimId, EntryHandle};
 pub(crate) use self::entry::{ENTRIES, Entry, EntryGuard};

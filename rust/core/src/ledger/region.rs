@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::entry::{EntryGuard, EntryHandle};
 use super::stream::Stream;
 use super::submit::Operand;
-use crate::base::{ByteRange, Bytes, DeviceAddress, Result, refuse};
+use crate::base::{ByteRange, Bytes, DeviceAddress, Error, Result, error, refuse};
 use crate::rules::{Access, Touch};
 
 /// Part or all of one allocation.
@@ -17,6 +17,24 @@ pub struct Region {
     pub offset: u64,
     /// The region's size, which may be zero.
     pub size: Bytes,
+}
+
+impl EntryGuard {
+    /// Refuses what is another `Gpu`'s than the stream's.
+    #[inline]
+    pub(crate) fn check_is_of(&self, stream: &Stream, call: impl std::fmt::Display) -> Result<()> {
+        if Arc::ptr_eq(self.gpu(), &stream.gpu) { Ok(()) } else { Err(self.not_of(stream, &call)) }
+    }
+
+    #[cold]
+    fn not_of(&self, stream: &Stream, call: &dyn std::fmt::Display) -> Error {
+        error!(
+            Argument,
+            "{call} cannot use {self} on {}: it belongs to another Gpu. Take it from the Gpu that \
+             the stream belongs to.",
+            stream.timeline
+        )
+    }
 }
 
 impl Region {
@@ -35,21 +53,26 @@ impl Region {
     }
 
     /// The address of a region that `call` is about to use on `stream`.
+    #[inline]
     pub(crate) fn resolve(
         self,
         stream: &Stream,
         call: impl std::fmt::Display,
     ) -> Result<DeviceAddress> {
+        Ok(self.resolve_end(stream, call)?.0)
+    }
+
+    /// Like [`resolve`](Self::resolve), and tells whether that is known to be device memory.
+    #[inline]
+    pub(crate) fn resolve_end(
+        self,
+        stream: &Stream,
+        call: impl std::fmt::Display,
+    ) -> Result<(DeviceAddress, bool)> {
         let entry = self.memory.lock()?;
-        if !Arc::ptr_eq(entry.gpu(), &stream.gpu) {
-            refuse!(
-                Argument,
-                "{call} cannot use {entry} on {}: it belongs to another Gpu. Take it from the \
-                 Gpu that the stream belongs to.",
-                stream.timeline
-            );
-        }
-        Ok(entry.device_address().offset(self.range_in(&entry)?.start))
+        entry.check_is_of(stream, call)?;
+        let address = entry.device_address().offset(self.range_in(&entry)?.start);
+        Ok((address, entry.is_pooled_device_memory()))
     }
 
     /// Its address, whichever `Gpu` it is of.

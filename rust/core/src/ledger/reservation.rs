@@ -116,30 +116,57 @@ pub(super) fn revoke_first<T>(buffers: Vec<BufferName>, cause: String) -> Outcom
 }
 
 /// The entries that one call checks and changes, all locked at once.
+#[derive(Default)]
 pub(super) struct LockedEntries<'a> {
     /// By ascending handle.
-    pub entries: SmallVec<[EntryGuard; 4]>,
+    pub entries: SmallVec<[EntryGuard; 6]>,
     pub limited: Option<(&'a Arc<Mutex<LimitedRecord>>, MutexGuard<'a, LimitedRecord>)>,
+    /// Whether one that was asked for no longer exists.
+    pub lacks_some: bool,
 }
 
 impl<'a> LockedEntries<'a> {
-    /// Locks those of `handles` that still exist, and the limited cards' record if there is one.
     pub fn new(gpu: &'a Gpu, handles: impl Iterator<Item = EntryHandle>) -> Self {
-        let mut handles: SmallVec<[_; 8]> = handles.collect();
-        handles.sort_unstable();
-        // Of two handles to one slot only the younger can be live, and a slot is locked once.
-        handles.reverse();
-        handles.dedup_by_key(|handle| handle.slot());
-        let limited = gpu.limited_record.as_ref().map(|record| (record, record.lock()));
-        let entries = handles.into_iter().rev().filter_map(|handle| ENTRIES.lock(handle)).collect();
-        Self { entries, limited }
+        let mut locked = Self::default();
+        locked.lock(gpu, handles);
+        locked
     }
 
     pub fn of(entry: EntryGuard) -> Self {
-        Self { entries: smallvec![entry], limited: None }
+        Self { entries: smallvec![entry], ..Self::default() }
     }
 
+    /// Locks those of `handles` that still exist, and the limited cards' record if there is one.
+    /// Nothing may be locked yet.
+    #[inline]
+    pub fn lock(&mut self, gpu: &'a Gpu, handles: impl Iterator<Item = EntryHandle>) {
+        let mut sorted = SmallVec::<[_; 8]>::new();
+        handles.for_each(|handle| sorted.push(handle));
+        sorted.sort_unstable();
+        self.limited = gpu.limited_record.as_ref().map(|record| (record, record.lock()));
+        for (at, &handle) in sorted.iter().enumerate() {
+            // Of two handles to one slot only the younger can be live, and a slot is locked once.
+            match sorted.get(at + 1).filter(|next| next.slot() == handle.slot()) {
+                Some(&next) => self.lacks_some |= next != handle,
+                None => match ENTRIES.lock(handle) {
+                    Some(entry) => self.entries.push(entry),
+                    None => self.lacks_some = true,
+                },
+            }
+        }
+    }
+
+    #[inline]
+    pub fn unlock(&mut self) {
+        self.entries.clear();
+        (self.limited, self.lacks_some) = (None, false);
+    }
+
+    #[inline]
     pub fn entry(&mut self, handle: EntryHandle) -> Option<&mut EntryGuard> {
+        if !self.entries.spilled() {
+            return self.entries.iter_mut().find(|entry| entry.handle() == handle);
+        }
         let at = self.entries.binary_search_by_key(&handle, Guard::handle).ok()?;
         Some(&mut self.entries[at])
     }

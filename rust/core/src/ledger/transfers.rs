@@ -38,17 +38,23 @@ impl Waiting {
     }
 }
 
-/// Stops a job that cannot be queued before some open transfer is.
 #[inline]
+pub(super) fn may_meet_transfers(stream: &Stream, job: &Job, locked: &LockedEntries<'_>) -> bool {
+    // On a limited card, another `Gpu`'s download may deliver to this one's memory.
+    matches!(job.effect, Effect::OpenTransfer { .. })
+        || locked.limited.is_some()
+        || stream.gpu.transfers.count.load(Acquire) > 0
+}
+
+/// Stops a job that cannot be queued before some open transfer is.
 pub(super) fn yield_to_transfers(
     stream: &Stream,
     job: &Job,
     locked: &mut LockedEntries<'_>,
     ticket: Ticket,
 ) -> Outcome<()> {
-    let opens = matches!(job.effect, Effect::OpenTransfer { .. });
-    // On a limited card, another `Gpu`'s download may deliver to this one's memory.
-    if opens || locked.limited.is_some() || stream.gpu.transfers.count.load(Acquire) > 0 {
+    if may_meet_transfers(stream, job, locked) {
+        let opens = matches!(job.effect, Effect::OpenTransfer { .. });
         // A call that has revoked buffers has its memory to itself, and waits for nothing else.
         line_up(stream, job, locked, opens, ticket == Ticket::none())?;
     }

@@ -8,10 +8,20 @@ use crate::rules::{Access, Touch};
 use crate::time::{Point, Points, Timeline};
 
 /// What the user called, for messages.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(crate) enum Call {
     Method(&'static str),
     Kernel(Arc<str>),
+}
+
+impl Call {
+    /// Spares a kernel's name its reference count, if it is the same again.
+    #[inline]
+    fn set(&mut self, call: &Self) {
+        if !matches!((&*self, call), (Self::Kernel(a), Self::Kernel(b)) if Arc::ptr_eq(a, b)) {
+            *self = call.clone();
+        }
+    }
 }
 
 impl fmt::Display for Call {
@@ -57,15 +67,58 @@ pub(crate) struct Uses {
 impl Uses {
     /// Adds the unfinished work that conflicts with `touch` to `into`.
     pub fn conflicting(&self, touch: Touch, into: &mut Points) {
+        self.against(touch).for_each(|earlier| into.add(&earlier.point));
+    }
+
+    #[inline]
+    pub fn any_conflicts_with(&self, touch: Touch) -> bool {
+        self.against(touch).any(|earlier| !earlier.point.is_done())
+    }
+
+    #[inline]
+    fn against(&self, touch: Touch) -> impl Iterator<Item = &Use> {
         const WRITES: Classes = Classes::of(&[Access::Write as u8]);
         let classes = if touch.access == Access::Read { WRITES } else { Classes::ALL };
-        self.set.overlapping(touch.range, classes).for_each(|earlier| into.add(&earlier.point));
+        self.set.overlapping(touch.range, classes)
+    }
+
+    /// Like [`add`](Self::add), and adds other streams' work that conflicts with it to `earlier`.
+    #[inline]
+    pub fn add_after(&mut self, touch: Touch, point: &Point, call: &Call, earlier: &mut Points) {
+        if !self.renew(touch, point, call) {
+            let others = self.against(touch).filter(|it| it.point.timeline != point.timeline);
+            others.for_each(|other| earlier.add(&other.point));
+            self.add(touch, point, call);
+        }
+    }
+
+    /// Records a use in the place of one that it makes needless, if one stream has all of the few
+    /// uses. That is the usual case, and no reference count need move.
+    #[inline]
+    fn renew(&mut self, touch: Touch, point: &Point, call: &Call) -> bool {
+        let Some(few) = self.set.few_mut() else { return false };
+        let mut renewed = None;
+        for known in few {
+            if !Arc::ptr_eq(&known.point.timeline, &point.timeline)
+                || known.point.operation > point.operation
+            {
+                return false;
+            }
+            // One that stays beside it and is the same would break the set's rule of ids.
+            if known.touch == touch || (renewed.is_none() && touch.subsumes(known.touch)) {
+                renewed = Some(known);
+            }
+        }
+        let Some(known) = renewed else { return false };
+        self.added += 1;
+        (known.touch, known.point.operation, known.number) = (touch, point.operation, self.added);
+        known.call.set(call);
+        true
     }
 
     /// Drops the uses that a write stands for, now that the GPU has been told to finish `earlier`
     /// first. So streams that take turns at writing each wait for one other, and not for all.
     pub fn forget_followed(&mut self, write: Touch, stream: &Timeline, earlier: &Points) {
-        // An operation that names the same bytes twice is among its own earlier work.
         let is_followed = |it: &Use| {
             *it.point.timeline != *stream && write.subsumes(it.touch) && earlier.include(&it.point)
         };
@@ -83,17 +136,6 @@ impl Uses {
             stands_for || earlier.point.is_done()
         };
         self.added += 1;
-        // The usual case, in which no reference count need move.
-        if let Some(only) = self.set.only_mut()
-            && only.point.timeline == point.timeline
-            && is_obsolete(only)
-        {
-            (only.touch, only.point.operation, only.number) = (touch, point.operation, self.added);
-            if only.call != *call {
-                only.call = call.clone();
-            }
-            return;
-        }
         match touch.access {
             Access::Write => self.set.remove_where(touch.range, is_obsolete),
             // There may be any number of other readers, which a read has no other cause to visit.
@@ -108,6 +150,11 @@ impl Uses {
             new.point.operation = point.operation.max(same.point.operation);
         }
         self.set.insert(new);
+    }
+
+    /// Whether a look at all of them is quick.
+    pub fn are_few(&self) -> bool {
+        self.set.len() <= 8
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Use> {

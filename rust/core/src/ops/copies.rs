@@ -24,7 +24,8 @@ impl StreamHandle {
     /// Copies between regions of equal size that do not overlap.
     pub fn copy(self, source: Region, target: Region, ticket: Ticket) -> Outcome<()> {
         let (stream, call) = (self.stream()?, Call::Method("copy"));
-        let (from, to) = (source.resolve(&stream, &call)?, target.resolve(&stream, &call)?);
+        let (from, from_device) = source.resolve_end(&stream, &call)?;
+        let (to, to_device) = target.resolve_end(&stream, &call)?;
         if source.size != target.size {
             refuse!(
                 Argument,
@@ -48,7 +49,12 @@ impl StreamHandle {
         if source.size.0 == 0 {
             return Ok(stream.skip(&call, &[])?);
         }
-        let effect = Effect::Run(Work::Copy { source: from, target: to, size: source.size });
+        let effect = Effect::Run(Work::Copy {
+            source: from,
+            target: to,
+            size: source.size,
+            has_device_end: from_device || to_device,
+        });
         let operands = vec![source.used_to(Read), target.used_to(Write)];
         stream.run(Job { call, operands, effect }, ticket)
     }

@@ -10,14 +10,15 @@ use crate::ledger::{
     Stream, StreamHandle, Ticket,
 };
 use crate::rules::Access;
-use crate::time::{Points, Wait, WaitHandle};
+use crate::time::{Points, Polling, Wait, WaitHandle};
 
 impl Stream {
     /// Submits a job to the ledger or, if this is a recorder, keeps it for a graph.
-    pub(super) fn run(self: &Arc<Self>, job: Job, ticket: Ticket) -> Outcome<()> {
+    #[inline(always)]
+    pub(super) fn run(self: &Arc<Self>, mut job: Job, ticket: Ticket) -> Outcome<()> {
         match &self.recording {
             Some(recording) => Ok(record(recording, job)?),
-            None => ledger::submit(self, job, ticket).map(drop),
+            None => ledger::submit(self, &mut job, ticket).map(drop),
         }
     }
 
@@ -125,13 +126,22 @@ impl StreamHandle {
 
     /// A wait for all work queued so far.
     pub fn work_so_far(self) -> Result<WaitHandle> {
+        self.wait_for_work()?.publish()
+    }
+
+    /// Like [`work_so_far`](Self::work_so_far), but polls first, and gives no wait that is over.
+    pub fn synchronize(self, polling: Polling) -> Result<Option<WaitHandle>> {
+        self.wait_for_work()?.publish_unless_over(polling)
+    }
+
+    fn wait_for_work(self) -> Result<Wait> {
         let stream = self.live("a wait for the stream")?;
         stream.gpu.check()?;
         if stream.timeline.wrapped {
             // An empty operation, which takes in whatever the stream's owner has queued.
             stream.timeline.take_turn()?.begin();
         }
-        Wait::for_work(&stream.gpu.card, stream.timeline.work_so_far()).publish()
+        Ok(Wait::for_work(&stream.gpu.card, stream.timeline.work_so_far()))
     }
 
     /// Lends the stream and some regions to another library. The caller must end the loan.

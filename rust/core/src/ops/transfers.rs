@@ -14,7 +14,7 @@ use crate::base::{Bytes, DeviceAddress, Guard, Handle, HostAddress, Result, Tabl
 use crate::ledger::{self, Call, Effect, Job, Outcome, Region, Stream, StreamHandle, Ticket};
 use crate::pool::{Slot, Staging, StagingRequest};
 use crate::rules::Access;
-use crate::time::{Points, Timeline, Turn, Wait, WaitHandle};
+use crate::time::{Points, Polling, Timeline, Turn, Wait, WaitHandle};
 
 /// The driver puts a pageable copy of this size into the stream's own queue. A larger one goes through
 /// buffers that all streams share, and behind other work it holds up their pageable copies.
@@ -55,6 +55,7 @@ pub struct Transfer {
     stream: Arc<Stream>,
     request: TransferRequest,
     address: DeviceAddress,
+    is_on_device: bool,
     delivery_address: Option<DeviceAddress>,
     staging: Staging,
     /// Locked after the stream's turn.
@@ -82,7 +83,7 @@ impl StreamHandle {
         let TransferRequest { region, access, delivery, piece, slots, retry_when_full } = request;
         let stream = self.live(call_for(access))?;
         stream.gpu.check()?;
-        let address = region.resolve(&stream, call_for(access))?;
+        let (address, is_on_device) = region.resolve_end(&stream, call_for(access))?;
         let delivery_address = delivery.map(Region::address).transpose()?;
         let staging = stream.gpu.pool.take_staging(StagingRequest {
             piece,
@@ -97,7 +98,15 @@ impl StreamHandle {
                 * (1 + u64::from(delivery.is_some())),
             placeholder: None,
         });
-        let transfer = Transfer { stream, request, address, delivery_address, staging, progress };
+        let transfer = Transfer {
+            stream,
+            request,
+            address,
+            is_on_device,
+            delivery_address,
+            staging,
+            progress,
+        };
         Ok(TRANSFERS.insert(Arc::new(transfer))?)
     }
 }
@@ -133,6 +142,7 @@ impl Transfer {
             source: source.offset(at),
             target: target.offset(at),
             size: Bytes(most.min(size.0 - at)),
+            has_device_end: self.is_on_device && delivery.is_none(),
         };
         Ok((0..size.0).step_by(most as usize).map(copy_from).collect())
     }
@@ -146,7 +156,7 @@ impl Transfer {
         let TransferRequest { region, access, delivery, .. } = self.request;
         let mut operands = vec![region.used_to(access)];
         operands.extend(delivery.map(|bytes| bytes.used_to(Access::Write)));
-        let job = Job { call: call_for(access), operands, effect };
+        let job = &mut Job { call: call_for(access), operands, effect };
         Ok(Points::of(&ledger::submit(&self.stream, job, ticket)?))
     }
 
@@ -236,12 +246,12 @@ impl TransferHandle {
         Ok(())
     }
 
-    /// A wait for the last copy through a slot.
-    pub fn slot_free(self, slot: usize) -> Result<WaitHandle> {
+    /// A wait for the last copy through a slot, unless that ends while this polls.
+    pub fn slot_free(self, slot: usize, polling: Polling) -> Result<Option<WaitHandle>> {
         let transfer = self.get()?;
         transfer.slot(slot)?;
         let copy = transfer.progress.lock().copies[slot].clone();
-        Wait::for_work(&transfer.stream.gpu.card, copy).publish()
+        Wait::for_work(&transfer.stream.gpu.card, copy).publish_unless_over(polling)
     }
 
     /// Ends the transfer, once the host has left its slots. What is queued goes on.

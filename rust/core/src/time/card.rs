@@ -59,7 +59,13 @@ impl Card {
         self.backend.capabilities()
     }
 
+    #[inline]
+    pub(crate) fn is_lost(&self) -> bool {
+        self.fault.get().is_some()
+    }
+
     /// Fails with the first fault, if there has been one.
+    #[inline]
     pub(crate) fn check(&self) -> Result<()> {
         self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
     }

@@ -23,5 +23,5 @@ pub(crate) use self::reaper::{Charged, Freeing};
 pub(crate) use self::timeline::{Query, Timeline, Turn};
 pub(crate) use self::timeline_list::TimelineList;
 pub(crate) use self::wait::Wait;
-pub use self::wait::WaitHandle;
+pub use self::wait::{Polling, WaitHandle};
 pub(crate) use self::wait_list::new_source;

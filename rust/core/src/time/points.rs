@@ -24,7 +24,7 @@ impl Point {
 
     /// Like [`is_done`](Self::is_done), where a lost device ends its work too.
     pub fn is_over(&self) -> bool {
-        self.is_done() || self.timeline.card.check().is_err()
+        self.is_done() || self.timeline.card.is_lost()
     }
 
     /// The same moment on the real stream, if this is the end of a transfer that is all queued.
@@ -41,7 +41,7 @@ impl Point {
 
     /// On a lost device nothing runs any more. Any other failure of the question says nothing.
     pub fn may_be_running(&self, query: Query) -> bool {
-        self.timeline.ask(self.operation, query) != Ok(true) && self.timeline.card.check().is_ok()
+        self.timeline.ask(self.operation, query) != Ok(true) && !self.timeline.card.is_lost()
     }
 
     pub fn as_blocker(&self) -> Blocker {
@@ -60,13 +60,22 @@ impl Points {
         points
     }
 
+    #[inline]
     pub fn add(&mut self, point: &Point) {
-        if point.is_done() {
-            return;
+        self.add_at(&point.timeline, point.operation);
+    }
+
+    #[inline]
+    pub fn add_at(&mut self, timeline: &Arc<Timeline>, operation: u64) {
+        if !timeline.has_done(operation) {
+            self.add_unfinished(timeline, operation);
         }
-        match self.search(point) {
-            Ok(at) => self.0[at].operation = self.0[at].operation.max(point.operation),
-            Err(at) => self.0.insert(at, point.clone()),
+    }
+
+    fn add_unfinished(&mut self, timeline: &Arc<Timeline>, operation: u64) {
+        match self.search(timeline) {
+            Ok(at) => self.0[at].operation = self.0[at].operation.max(operation),
+            Err(at) => self.0.insert(at, timeline.at(operation)),
         }
     }
 
@@ -75,11 +84,11 @@ impl Points {
     }
 
     pub fn include(&self, point: &Point) -> bool {
-        self.search(point).is_ok_and(|at| self.0[at].operation >= point.operation)
+        self.search(&point.timeline).is_ok_and(|at| self.0[at].operation >= point.operation)
     }
 
-    fn search(&self, point: &Point) -> std::result::Result<usize, usize> {
-        self.0.binary_search_by_key(&point.timeline.id, |known| known.timeline.id)
+    fn search(&self, timeline: &Timeline) -> std::result::Result<usize, usize> {
+        self.0.binary_search_by_key(&timeline.id, |known| known.timeline.id)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Point> {

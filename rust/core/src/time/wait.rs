@@ -23,6 +23,16 @@ const SEMAPHORE_GRACE: Duration = Duration::from_millis(200);
 
 static WAITS: Table<Wait> = Table::new();
 
+/// How a call may watch for the end of a wait before it returns to Java.
+#[derive(Clone, Copy, Default)]
+pub struct Polling {
+    /// For how long. It asks once in any case.
+    pub limit: Duration,
+    /// Whether the caller has a time limit to keep. Then no call is made that the driver could
+    /// block, and the end is seen about a microsecond later.
+    pub is_timed: bool,
+}
+
 /// Something that Java is waiting for.
 pub struct Wait {
     card: Arc<Card>,
@@ -121,6 +131,28 @@ impl Wait {
         WAITS.insert(self)
     }
 
+    /// Polls for a while, and hands the wait to Java unless it is over by then. Most are.
+    pub(crate) fn publish_unless_over(mut self, polling: Polling) -> Result<Option<WaitHandle>> {
+        if self.poll(polling)? { Ok(None) } else { self.publish().map(Some) }
+    }
+
+    /// Whether the wait is over, after polling.
+    pub(crate) fn poll(&mut self, Polling { limit, is_timed }: Polling) -> Result<bool> {
+        let query = if is_timed { Query::BriefWait } else { Query::WithSignal };
+        let mut start = None;
+        while self.blocker(query)?.is_some() {
+            let now = Instant::now();
+            let spun = now - *start.get_or_insert(now);
+            if spun >= limit {
+                return Ok(false);
+            }
+            if spun >= BEFORE_YIELD {
+                thread::yield_now();
+            }
+        }
+        Ok(true)
+    }
+
     /// What is still awaited, or `None` once the wait is over.
     fn blocker(&mut self, query: Query) -> Result<Option<Blocker>> {
         let card = &self.card;
@@ -177,31 +209,9 @@ impl Drop for Wait {
 pub type WaitHandle = Handle<Wait>;
 
 impl WaitHandle {
-    /// Whether the wait is over, after polling for at most `spin`. The driver may block this call.
-    pub fn poll(self, spin: Duration) -> Result<bool> {
-        self.spin(spin, Query::WithSignal)
-    }
-
-    /// Like [`poll`](Self::poll), for a caller with a time limit to keep. It sees the end about a
-    /// microsecond later.
-    pub fn poll_without_blocking(self, spin: Duration) -> Result<bool> {
-        self.spin(spin, Query::BriefWait)
-    }
-
-    fn spin(self, spin: Duration, query: Query) -> Result<bool> {
-        let mut wait = self.lock()?;
-        let mut start = None;
-        while wait.blocker(query)?.is_some() {
-            let now = Instant::now();
-            let spun = now - *start.get_or_insert(now);
-            if spun >= spin {
-                return Ok(false);
-            }
-            if spun >= BEFORE_YIELD {
-                thread::yield_now();
-            }
-        }
-        Ok(true)
+    /// Whether the wait is over, after polling.
+    pub fn poll(self, polling: Polling) -> Result<bool> {
+        self.lock()?.poll(polling)
     }
 
     /// What is still awaited. Once there is nothing, every later poll has the same outcome.

@@ -1,13 +1,12 @@
 //! Closing and reclaiming memory, and closing a `Gpu`.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use unibuf_core::ErrorKind::State;
 use unibuf_core::backend::MemoryKind::{Managed, Mapped};
 use unibuf_core::backend::Visibility::{Global, Stream};
 use unibuf_core::conflict::Access::{Read, Write};
-use unibuf_core::{BudgetSettings, GpuHandle, Ticket};
+use unibuf_core::{BudgetSettings, GpuHandle, Polling, Ticket};
 
 use crate::java::*;
 use crate::rig::*;
@@ -91,7 +90,7 @@ fn closing_a_gpu_waits_for_work_even_on_closed_streams_and_never_for_views() {
         close_stream(rig.a);
 
         let work = call(|_| rig.gpu.close_streams()).unwrap();
-        assert_eq!(work.poll(Duration::ZERO), Ok(false));
+        assert_eq!(work.poll(Polling::default()), Ok(false));
         assert_refused(allocate(rig.gpu, Mapped, 1), State, "this Gpu is closed");
         assert_refused(rig.gpu.new_stream(None), State, "this Gpu is closed");
         assert_refused(view(z, Read), State, "this Gpu is closed");

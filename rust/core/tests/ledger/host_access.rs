@@ -3,7 +3,7 @@
 use unibuf_core::ErrorKind::{Argument, Bounds, Conflict};
 use unibuf_core::conflict::Access::{Read, Write};
 use unibuf_core::conflict::Holder;
-use unibuf_core::{Bytes, Region};
+use unibuf_core::{Bytes, Polling, Region};
 
 use crate::java::*;
 use crate::rig::*;
@@ -76,7 +76,9 @@ fn a_view_revokes_buffers_but_only_once_its_work_is_done() {
     let (old, pause) = (buffer(part(x, 0, 8)).unwrap(), rig.pause(rig.a));
     fill(rig.a, part(x, 8, 16), 1).unwrap();
     let waiting = Claim::enter(x, request(Holder::View(7), Read)).unwrap().unwrap();
-    let Err(unibuf_core::Obstacle::Wait(work)) = x.settle(waiting.id) else { panic!("no wait") };
+    let Err(unibuf_core::Obstacle::Wait(work)) = x.settle(waiting.id, Polling::default()) else {
+        panic!("no wait")
+    };
     assert!(!is_over(work));
     drop(pause);
     let _view = waiting.settle().unwrap();

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use unibuf_core::conflict::{Access, Holder};
 use unibuf_core::{
-    BufferName, ClaimId, ErrorKind, Obstacle, Outcome, Region, Result, Ticket, ViewRequest,
-    WaitHandle,
+    BufferName, ClaimId, ErrorKind, Obstacle, Outcome, Polling, Region, Result, Ticket,
+    ViewRequest, WaitHandle,
 };
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -62,7 +62,7 @@ pub fn revoke(ticket: Ticket) {
 pub fn finish(wait: WaitHandle) -> Result<()> {
     let mut over = Ok(false);
     eventually("a wait was over", || {
-        over = wait.poll(Duration::ZERO);
+        over = wait.poll(Polling::default());
         over != Ok(false)
     });
     wait.end();
@@ -71,7 +71,7 @@ pub fn finish(wait: WaitHandle) -> Result<()> {
 
 /// Polls once, and ends the wait.
 pub fn is_over(wait: WaitHandle) -> bool {
-    let over = wait.poll(Duration::ZERO).unwrap();
+    let over = wait.poll(Polling::default()).unwrap();
     wait.end();
     over
 }
@@ -89,7 +89,7 @@ pub fn reservation<T>(outcome: Outcome<T>) -> Ticket {
 #[track_caller]
 pub fn awaited<T>(outcome: Outcome<T>) -> WaitHandle {
     match outcome.err() {
-        Some(Obstacle::Wait(wait)) if wait.poll(Duration::ZERO) == Ok(false) => wait,
+        Some(Obstacle::Wait(wait)) if wait.poll(Polling::default()) == Ok(false) => wait,
         other => panic!("expected something to wait for, not {other:?}"),
     }
 }
@@ -125,7 +125,7 @@ impl Claim {
 
     pub fn settle(self) -> Result<Self> {
         if !self.settled {
-            call(|_| self.region.settle(self.id))?;
+            call(|_| self.region.settle(self.id, Polling::default()))?;
         }
         Ok(self)
     }

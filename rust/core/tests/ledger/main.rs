@@ -1,6 +1,7 @@
 //! The core against the simulated card, called as Java calls it.
 
 mod attaching;
+mod brief;
 mod closing;
 mod driver;
 mod failures;
@@ -15,5 +16,6 @@ mod objects;
 mod pools;
 mod reservations;
 mod rig;
+mod runs;
 mod streams;
 mod transfers;

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
 
 use unibuf_core::ErrorKind::{Argument, State};
 use unibuf_core::backend::{Backend, MemoryKind, Pattern, Work};
 use unibuf_core::conflict::Access::{Read, Write};
 use unibuf_core::conflict::Holder;
-use unibuf_core::{BudgetSettings, GpuHandle, Obstacle, Ticket};
+use unibuf_core::{BudgetSettings, GpuHandle, Obstacle, Polling, Ticket};
 
 use crate::java::*;
 use crate::rig::*;
@@ -138,7 +137,7 @@ fn a_full_queue_holds_its_caller_back_until_half_of_it_is_done() {
     ticket.cancel();
     drop(start);
     synchronize(c).unwrap();
-    assert_eq!(room.poll(Duration::ZERO), Ok(false));
+    assert_eq!(room.poll(Polling::default()), Ok(false));
     drop(first_half);
     finish(room).unwrap();
     drop(gate);
@@ -274,7 +273,7 @@ fn a_wait_with_a_time_limit_adds_nothing_to_the_stream() {
     fill(rig.a, x, 1).unwrap();
     let wait = rig.a.work_so_far().unwrap();
     assert_eq!(
-        (wait.poll_without_blocking(Duration::ZERO), rig.probe.signals.get()),
+        (wait.poll(Polling { is_timed: true, ..Polling::default() }), rig.probe.signals.get()),
         (Ok(false), 0)
     );
     wait.end();

@@ -1,14 +1,13 @@
 //! A transfer that has pieces yet to queue, against the calls that come meanwhile.
 
-use std::time::Duration;
-
 use unibuf_core::ErrorKind::{Conflict, OutOfMemory, State};
 use unibuf_core::backend::MemoryKind::{Device, Mapped};
 use unibuf_core::backend::Visibility::{Global, Stream};
 use unibuf_core::conflict::Access::{self, Read, Write};
 use unibuf_core::conflict::Holder;
 use unibuf_core::{
-    Bytes, HostAddress, Region, Result, StreamHandle, Ticket, TransferHandle, TransferRequest,
+    Bytes, HostAddress, Polling, Region, Result, StreamHandle, Ticket, TransferHandle,
+    TransferRequest,
 };
 
 use crate::java::*;
@@ -54,7 +53,7 @@ impl Transfer {
     fn move_piece(&mut self) {
         self.handle.queue_piece(0, self.queued).unwrap();
         self.queued += PIECE;
-        finish(self.handle.slot_free(0).unwrap()).unwrap();
+        self.handle.slot_free(0, Polling::default()).unwrap().map(finish).transpose().unwrap();
     }
 
     fn complete(mut self) {
@@ -122,7 +121,7 @@ fn a_wait_for_the_stream_and_an_event_take_in_the_pieces_to_come() {
     let waits = [rig.a.work_so_far().unwrap(), whole(event, 1).writers().unwrap()];
     rig.drain_unseen(rig.a);
     assert_eq!(
-        waits.map(|wait| wait.poll_without_blocking(Duration::ZERO)),
+        waits.map(|wait| wait.poll(Polling { is_timed: true, ..Polling::default() })),
         [Ok(false), Ok(false)]
     );
     upload.complete();
@@ -156,7 +155,7 @@ fn closing_its_memory_its_stream_and_its_gpu_does_not_stop_a_transfer() {
         let work = call(|_| rig.gpu.close_streams()).unwrap();
         call(|_| rig.gpu.close_memory()).unwrap();
         to_x.complete();
-        assert_eq!(work.poll(Duration::ZERO), Ok(false));
+        assert_eq!(work.poll(Polling::default()), Ok(false));
         to_y.complete();
         finish(work).unwrap();
         assert_eq!(waiting.settle().unwrap().bytes(), [7; 64]);
@@ -252,7 +251,7 @@ fn an_open_transfer_outlasts_another_that_is_refused_or_ends() {
     Transfer::half_way(rig.a, y).complete();
     rig.drain_unseen(rig.a);
     let all = rig.a.work_so_far().unwrap();
-    assert_eq!(all.poll_without_blocking(Duration::ZERO), Ok(false));
+    assert_eq!(all.poll(Polling { is_timed: true, ..Polling::default() }), Ok(false));
     upload.complete();
     finish(all).unwrap();
 }

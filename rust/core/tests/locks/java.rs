@@ -1,14 +1,13 @@
 //! Java's half of the protocol, for many threads: `Calls`, `Buffers` and `Claims`.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use shuttle::sync::Mutex;
 use shuttle::thread;
 use unibuf_core::conflict::{Access, Holder};
 use unibuf_core::{
-    BufferName, ClaimId, EntryHandle, ErrorKind, Obstacle, Outcome, Region, Result, Ticket,
-    ViewRequest, WaitHandle,
+    BufferName, ClaimId, EntryHandle, ErrorKind, HostAddress, Obstacle, Outcome, Polling, Region,
+    Result, Ticket, ViewRequest, WaitHandle,
 };
 
 use crate::toy::{HostTouch, Toy};
@@ -25,7 +24,7 @@ pub struct Java {
 }
 
 pub fn finish(wait: WaitHandle) {
-    while !wait.poll(Duration::ZERO).unwrap() {
+    while !wait.poll(Polling::default()).unwrap() {
         thread::yield_now();
     }
     wait.end();
@@ -75,7 +74,7 @@ impl Java {
             Ok(opened)
         })?;
         if !opened.settled {
-            self.call(|_| region.settle(opened.claim))?;
+            self.call(|_| region.settle(opened.claim, Polling::default()))?;
         }
         let mut scopes = self.scopes.lock().unwrap();
         let name = (region.memory, opened.claim);
@@ -85,12 +84,24 @@ impl Java {
         Ok(())
     }
 
+    /// Like `getFloat` or `put`.
+    pub fn access(&self, region: Region, access: Access) -> Result<()> {
+        let touch = |at: HostAddress| {
+            let _touch = self.toy.touch(at.0, Holder::View(0), access);
+            thread::yield_now();
+        };
+        if region.access_briefly(access, Polling::default(), touch)? {
+            return Ok(());
+        }
+        self.view(region, access, false)
+    }
+
     pub fn view(&self, region: Region, access: Access, only_if_ready: bool) -> Result<()> {
         let holder = Holder::View(0);
         let request = ViewRequest { holder, access, only_if_ready };
         let Some(opened) = self.call(|_| region.open(request))? else { return Ok(()) };
         if !opened.settled {
-            self.call(|_| region.settle(opened.claim)).unwrap();
+            self.call(|_| region.settle(opened.claim, Polling::default())).unwrap();
         }
         let touch = self.toy.touch(region.memory.host_address().unwrap().0, holder, access);
         thread::yield_now();

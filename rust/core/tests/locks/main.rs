@@ -70,6 +70,17 @@ fn scratch_passes_between_threads_and_streams_in_order() {
 }
 
 #[test]
+fn brief_accesses_meet_neither_each_other_nor_what_ends_their_permits() {
+    explore(4, || {
+        let world = Arc::new(World::open(false));
+        let program = |world: Arc<World>| move || (0..4).for_each(|_| world.access_or_interfere());
+        let threads = [(); 3].map(|()| thread::spawn(program(Arc::clone(&world))));
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
+        Arc::into_inner(world).unwrap().check_and_close();
+    });
+}
+
+#[test]
 fn a_budget_never_refuses_what_the_reaper_is_giving_back() {
     explore(10, || {
         let world = World::open(true);

@@ -281,7 +281,9 @@ impl Queue for ToyQueue {
         let Self(toy, queue) = self;
         match *work {
             Work::Fill { target, .. } => toy.run(*queue, &[(target.0, Access::Write)]),
-            Work::Copy { source, target, size: PIECE } => toy.run_piece(*queue, source.0, target.0),
+            Work::Copy { source, target, size: PIECE, .. } => {
+                toy.run_piece(*queue, source.0, target.0)
+            }
             Work::Copy { source, target, .. } => {
                 toy.run(*queue, &[(source.0, Access::Read), (target.0, Access::Write)]);
             }

@@ -84,7 +84,7 @@ impl World {
     pub fn use_at_random(&self) {
         let (java, stream, any) = (&self.java, pick(&self.streams), pick(&self.memories));
         let (managed, on_host) = (pick(&self.memories[..2]), pick(&self.memories[..3]));
-        allow_refusal(match thread_rng().gen_range(0..13) {
+        allow_refusal(match thread_rng().gen_range(0..15) {
             0 | 1 => java.view(on_host, pick(&[Read, Write]), pick(&[false, false, true])),
             2 | 3 => java.buffer(on_host),
             4 => java.call(|ticket| stream.fill(any, Pattern::Byte(1), ticket)),
@@ -93,6 +93,7 @@ impl World {
                 java.call(|ticket| stream.copy(source, target, ticket))
             }
             10..13 => self.transfer(stream, any, pick(&[Read, Write])),
+            13 | 14 => java.access(on_host, pick(&[Read, Write])),
             7 => self.lend(stream, any),
             _ => {
                 let to = pick(&[Host, Global, Stream, Stream]);
@@ -125,6 +126,20 @@ impl World {
         let used = self.java.call(|ticket| user.fill(scratch, Pattern::Byte(1), ticket));
         self.close(scratch);
         used
+    }
+
+    /// Mostly accesses the mapped memory briefly, and otherwise does something that ends permits.
+    pub fn access_or_interfere(&self) {
+        let (java, stream, mapped) = (&self.java, self.any_stream(), self.memories[2]);
+        allow_refusal(match thread_rng().gen_range(0..16) {
+            0 => java.call(|_| mapped.memory.close()),
+            1 | 2 => java.call(|ticket| stream.fill(mapped, Pattern::Byte(1), ticket)),
+            3 => java.call(|ticket| stream.copy(mapped, self.memories[3], ticket)),
+            4 => java.view(mapped, pick(&[Read, Write]), false),
+            5 => java.buffer(mapped),
+            6 => java.access(self.memories[0], Write),
+            _ => java.access(mapped, pick(&[Read, Write])),
+        });
     }
 
     pub fn any_stream(&self) -> StreamHandle {

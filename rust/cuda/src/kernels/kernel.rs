@@ -7,7 +7,6 @@ use std::sync::Arc;
 use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
 use cudarc::driver::sys::CUfunction_attribute::*;
 use cudarc::driver::sys::{CUfunc_st, CUfunction, CUstream};
-use smallvec::SmallVec;
 use unibuf_core::backend::{Argument, Kernel, LaunchShape, Parameter};
 use unibuf_core::{Bytes, Result};
 use unibuf_image::names;
@@ -67,7 +66,14 @@ impl CudaKernel {
         shape: LaunchShape,
         arguments: &[Argument],
     ) -> Result<()> {
-        let mut values: SmallVec<[*mut c_void; 16]> = arguments.iter().map(value_of).collect();
+        let (mut few, mut many) = ([ptr::null_mut(); 16], Vec::new());
+        let values = if arguments.len() <= few.len() {
+            few.iter_mut().zip(arguments).for_each(|(value, it)| *value = value_of(it));
+            few.as_mut_ptr()
+        } else {
+            many.extend(arguments.iter().map(value_of));
+            many.as_mut_ptr()
+        };
         let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz], shared_memory } = shape;
         // SAFETY: there is one argument of the right size for each parameter: the ledger checked, or
         // with a driver too old to tell, the user vouches. The driver copies them before it returns.
@@ -84,7 +90,7 @@ impl CudaKernel {
                     bz,
                     shared_memory.0 as u32,
                     stream,
-                    values.as_mut_ptr(),
+                    values,
                     ptr::null_mut(),
                 )
             )

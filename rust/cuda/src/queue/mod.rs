@@ -18,6 +18,7 @@ pub(crate) use self::signal::Signal;
 use crate::arrays;
 use crate::blas::StreamBlas;
 use crate::context::{Current, downcast};
+use crate::copies::copy_by_driver;
 use crate::driver::call;
 use crate::event::CudaEvent;
 use crate::kernels::CudaKernel;
@@ -47,7 +48,10 @@ impl CudaQueue {
     fn add(&self, cuda: &Current, work: &Work) -> Result<()> {
         let stream = self.stream.raw();
         match *work {
-            Work::Copy { source, target, size } => {
+            Work::Copy { source, target, size, has_device_end: true } => {
+                copy_by_driver(cuda, stream, source, target, size)
+            }
+            Work::Copy { source, target, size, .. } => {
                 self.tools.copy_kernels.copy(cuda, stream, source, target, size)
             }
             Work::Fill { target, size, pattern } => {

@@ -3,23 +3,37 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64, fence};
 
-use unibuf_core::backend::Scalar;
+use once_cell::sync::OnceCell;
+use unibuf_core::Result;
+use unibuf_core::backend::{Event, Scalar};
 
-use crate::driver::status;
+use crate::driver::{call, status};
+use crate::event::CudaEvent;
 use crate::memory::CudaScalar;
 use crate::stream::Stream;
+
+/// How many operations may pass between [reminders](Signal::remind_driver).
+const BETWEEN_REMINDERS: u64 = 32;
 
 pub(crate) struct Signal {
     slot: CudaScalar,
     last_sent: AtomicU64,
     /// Some cards and hypervisors have no stream memory operations.
     refused: AtomicBool,
+    reminder: OnceCell<CudaEvent>,
+    last_reminder: AtomicU64,
 }
 
 impl Signal {
     pub(crate) fn new(mut slot: CudaScalar) -> Self {
         slot.clear();
-        Self { slot, last_sent: AtomicU64::new(0), refused: AtomicBool::new(false) }
+        Self {
+            slot,
+            last_sent: AtomicU64::new(0),
+            refused: AtomicBool::new(false),
+            reminder: OnceCell::new(),
+            last_reminder: AtomicU64::new(0),
+        }
     }
 
     /// A failure that loses the card is left for the next query to report.
@@ -34,12 +48,28 @@ impl Signal {
                         == status::SUCCESS
                 }
             });
-        if sent {
-            self.last_sent.store(number, Relaxed)
-        } else {
-            self.refused.store(true, Relaxed)
+        if !sent {
+            self.refused.store(true, Relaxed);
+            return false;
         }
-        sent
+        self.last_sent.store(number, Relaxed);
+        if number >= self.last_reminder.load(Relaxed) + BETWEEN_REMINDERS {
+            self.last_reminder.store(number, Relaxed);
+            _ = self.remind_driver(stream);
+        }
+        true
+    }
+
+    /// Lets the driver see that earlier work is done, which a wait for a signal never does. Once a
+    /// process has attached any memory, driver 580 makes each launch after a copy go through all work
+    /// that it has not seen done: 85 µs after 2,000 round trips. Asking about a stream does not help.
+    #[cold]
+    fn remind_driver(&self, stream: &Stream) -> Result<()> {
+        let event = self.reminder.get_or_try_init(|| CudaEvent::new(&stream.context, false))?;
+        event.is_done()?;
+        let (cuda, event) = (stream.context.enter()?, CudaEvent::handle_of(event)?);
+        // SAFETY: the event and the stream are alive.
+        unsafe { call!(cuda, cuEventRecord(event, stream.raw())) }
     }
 
     pub(crate) fn is_pending(&self) -> bool {

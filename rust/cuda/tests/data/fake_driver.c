@@ -47,7 +47,7 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Range ranges[64];
-static _Atomic int objects, retentions, context_id, blocking_waits;
+static _Atomic int objects, retentions, context_id, blocking_waits, event_queries;
 static _Thread_local int contexts_pushed, capture_mode;
 static char context, failing[64], note[128];
 static const char *captured, *spoiler;
@@ -61,6 +61,7 @@ void fake_fail(const char* function, int status) {
 int fake_objects(void) { return objects + retentions + contexts_pushed; }
 /* The driver writes what kernels have printed only at such a wait. */
 int fake_blocking_waits(void) { return blocking_waits; }
+int fake_event_queries(void) { return event_queries; }
 /* What the last hint or launch was given. */
 const char* fake_note(void) { return note; }
 
@@ -339,6 +340,7 @@ int cuEventRecord(char* event, char* stream) {
 }
 int cuEventQuery(char* event) {
   ENTER;
+  event_queries++;
   return use(event);
 }
 int cuEventSynchronize(char* event) {

@@ -117,6 +117,10 @@ impl FakeDriver {
         ask_count(&self.library, "fake_blocking_waits")
     }
 
+    pub fn event_queries(&self) -> c_int {
+        ask_count(&self.library, "fake_event_queries")
+    }
+
     /// Takes the NVRTC that `UNIBUF_NVRTC_PATH` names, or the machine's own.
     pub fn use_real_nvrtc(&self) {
         let nvrtc = std::env::var_os("UNIBUF_NVRTC_PATH").map(Into::into);

@@ -47,7 +47,12 @@ fn cuda_12_0_runs_unibufs_own_kernels_and_refuses_the_users() {
     queue.enqueue(&Work::Fill { target, size: SIZE, pattern }).unwrap();
     assert_eq!(driver.note(), "launch of 1 by 256, ending in 77");
     queue
-        .enqueue(&Work::Copy { source: target, target: target.offset(9), size: Bytes(5) })
+        .enqueue(&Work::Copy {
+            source: target,
+            target: target.offset(9),
+            size: Bytes(5),
+            has_device_end: false,
+        })
         .unwrap();
     assert_eq!(driver.note(), "launch of 1 by 256, ending in 5");
 
@@ -82,7 +87,14 @@ fn fills_and_copies_reach_exactly_their_bytes() {
         let (target, size) = (source.offset(offset), Bytes(SIZE.0 - offset));
         queue.enqueue(&Work::Fill { target, size, pattern }).unwrap();
     }
-    queue.enqueue(&Work::Copy { source, target: registered.device_address(), size: SIZE }).unwrap();
+    queue
+        .enqueue(&Work::Copy {
+            source,
+            target: registered.device_address(),
+            size: SIZE,
+            has_device_end: false,
+        })
+        .unwrap();
     registered.zero_on_host(Bytes(1)).unwrap();
     drop(registered);
     assert_eq!(seen, [&[0][..], &[1; 7], &[2; 8], &[3; 8], &[9]].concat());
@@ -137,4 +149,14 @@ fn a_queue_signals_until_the_driver_first_refuses() {
     assert!(!queue.signal(6));
     driver.fail("", 0);
     assert_eq!((queue.signal(7), queue.last_signal()), (false, 5));
+}
+
+#[test]
+fn a_queue_that_is_only_signalled_still_has_the_driver_see_its_work_done() {
+    let (driver, card) = open(13000);
+    let queue = card.new_queue().unwrap();
+    assert!((1..=100).all(|operation| queue.signal(operation)));
+    assert_eq!(driver.event_queries(), 3);
+    driver.fail("cuEventQuery", 911);
+    assert_eq!((queue.signal(200), queue.last_signal()), (true, 200));
 }

@@ -88,7 +88,7 @@ pub fn assert_holds<T: Copy + Debug + PartialEq, const N: usize>(
 }
 
 pub fn copy(source: DeviceAddress, target: DeviceAddress, size: u64) -> Work {
-    Work::Copy { source, target, size: Bytes(size) }
+    Work::Copy { source, target, size: Bytes(size), has_device_end: false }
 }
 
 pub fn fill(target: DeviceAddress, size: u64, pattern: Pattern) -> Work {

@@ -122,7 +122,7 @@ macro_rules! from_java {
 
             impl FromWords for $type {
                 #[inline]
-                fn read($words: &mut Words) -> Result<Self> $read
+                fn read($words: &mut Words<'_>) -> Result<Self> $read
             }
 
             impl $crate::bridge::values::FromJava for $type {
@@ -130,7 +130,7 @@ macro_rules! from_java {
 
                 #[inline]
                 fn from_java<'a>(jvm: &mut Jvm<'a>, raw: Self::Raw<'a>) -> Result<Self> {
-                    Words::of(jvm, &raw)?.read()
+                    Words::of(&$crate::bridge::arrays::JavaArray::new(jvm, &raw)?, |mut words| words.read())
                 }
             }
         };

@@ -16,6 +16,8 @@ pub enum JavaType {
     Layout(&'static Layout),
     List(&'static JavaType),
     Nullable(&'static JavaType),
+    /// A `WordWriter` that has been given one of the first, a count, and that many of the second.
+    Series(&'static JavaType, &'static JavaType),
 }
 
 pub trait Described {

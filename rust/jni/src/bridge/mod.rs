@@ -1,6 +1,7 @@
 //! The means of crossing between Java and Rust. It knows no native method, and of the core only
 //! its errors, handles and units.
 
+pub mod arrays;
 mod declare;
 pub mod description;
 mod entry;

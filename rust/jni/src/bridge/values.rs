@@ -212,7 +212,8 @@ macro_rules! cross_as_code {
             }
 
             impl FromWords for $type {
-                fn read(words: &mut Words) -> Result<Self> {
+                #[inline]
+                fn read(words: &mut Words<'_>) -> Result<Self> {
                     pick(Self::ALL, words.read()?)
                 }
             }

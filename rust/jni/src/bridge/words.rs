@@ -1,21 +1,30 @@
 //! Layouts: values that cross as a `long[]`, which costs one call into the JVM however many fields
 //! they have. `WordWriter` and `WordReader` are Java's side.
 
+use std::marker::PhantomData;
+
 use jni::Env;
 use jni::objects::JLongArray;
-use unibuf_core::error;
+use unibuf_core::{Error, error};
 
-use super::description::{Described, JavaType};
-use super::values::Word;
-use super::{Jvm, Result};
+use super::arrays::JavaArray;
+use super::description::{Constant, Described, JavaType};
+use super::values::{FromJava, Word};
+use super::{Failure, Jvm, Result};
 
 const WORD_BYTES: usize = size_of::<i64>();
 
+pub const USUAL_WORDS: Constant = Constant {
+    name: "USUAL_WORDS",
+    doc: "The least length of an array that Java sends. Its first word counts the words in use.",
+    value: 40,
+};
+
 /// The words that Java sent, and that are yet to be read.
-pub struct Words(std::vec::IntoIter<i64>);
+pub struct Words<'a>(std::slice::Iter<'a, i64>);
 
 pub trait FromWords: Described + Sized {
-    fn read(words: &mut Words) -> Result<Self>;
+    fn read(words: &mut Words<'_>) -> Result<Self>;
 }
 
 pub trait IntoWords: Described {
@@ -25,25 +34,73 @@ pub trait IntoWords: Described {
 /// A type that `to_java!` has declared.
 pub trait Record: IntoWords {}
 
-impl Words {
-    /// This goes around the `jni` crate's `Env`, at a third of its cost.
-    #[inline(never)]
-    pub fn of(jvm: &Jvm<'_>, array: &JLongArray<'_>) -> Result<Self> {
-        if array.is_null() {
-            return Err(error!(Argument, "a native call has no arguments.").into());
+/// A head, a count and that many items. Java writes them as it comes to them, and they are read in
+/// the same way, so neither side makes a list.
+pub struct Series<H, T>(JavaArray, PhantomData<(H, T)>);
+
+impl<H: Described, T: Described> Described for Series<H, T> {
+    const JAVA: JavaType = JavaType::Series(&H::JAVA, &T::JAVA);
+}
+
+impl<H: Described, T: Described> FromJava for Series<H, T> {
+    type Raw<'a> = JLongArray<'a>;
+
+    #[inline]
+    fn from_java<'a>(jvm: &mut Jvm<'a>, raw: JLongArray<'a>) -> Result<Self> {
+        Ok(Self(JavaArray::new(jvm, &raw)?, PhantomData))
+    }
+}
+
+impl<H: FromWords, T: FromWords> Series<H, T> {
+    #[inline]
+    pub fn read<R, E: From<Error>>(
+        self,
+        act: impl FnOnce(H, Items<'_, T>) -> std::result::Result<R, E>,
+    ) -> std::result::Result<R, E> {
+        Words::of(&self.0, |mut words| {
+            let (head, left) = (words.read(), words.read());
+            let left = left.map_err(Failure::into_error)?;
+            act(head.map_err(Failure::into_error)?, Items { words, left, item: PhantomData })
+        })
+    }
+}
+
+pub struct Items<'a, T> {
+    words: Words<'a>,
+    left: usize,
+    item: PhantomData<T>,
+}
+
+impl<T: FromWords> Iterator for Items<'_, T> {
+    type Item = unibuf_core::Result<T>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.left = self.left.checked_sub(1)?;
+        Some(self.words.read().map_err(Failure::into_error))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl<T: FromWords> ExactSizeIterator for Items<'_, T> {}
+
+impl Words<'_> {
+    /// Has `read` take apart what a `WordWriter` has written.
+    #[inline]
+    pub fn of<T>(array: &JavaArray, read: impl FnOnce(Words<'_>) -> T) -> T {
+        // SAFETY: a `WordWriter` makes a `long[]` of the usual length, or of its count if that is more.
+        let fill = |words: &mut [i64]| unsafe { array.read_longs(words) };
+        let (mut usual, mut many) = ([0; USUAL_WORDS.value as usize], Vec::new());
+        fill(&mut usual);
+        let count = usual[0] as usize;
+        if count > usual.len() {
+            many.resize(count, 0);
+            fill(&mut many);
         }
-        let env = jvm.as_raw();
-        // SAFETY: the JVM gave this thread the environment and the array for this call. The whole
-        // array is copied into room for all of it, which cannot throw, and fills that room.
-        let words = unsafe {
-            let functions = &(**env).v1_1;
-            let count = (functions.GetArrayLength)(env, array.as_raw());
-            let mut words = Vec::with_capacity(count as usize);
-            (functions.GetLongArrayRegion)(env, array.as_raw(), 0, count, words.as_mut_ptr());
-            words.set_len(count as usize);
-            words
-        };
-        Ok(Self(words.into_iter()))
+        read(Words(usual.get(1..count).or(many.get(1..)).unwrap_or_default().iter()))
     }
 
     #[inline]
@@ -53,7 +110,10 @@ impl Words {
 
     #[inline]
     fn next(&mut self) -> Result<i64> {
-        Ok(self.0.next().ok_or_else(|| error!(Argument, "a native call has too few arguments."))?)
+        Ok(*self
+            .0
+            .next()
+            .ok_or_else(|| error!(Argument, "a native call has too few arguments."))?)
     }
 
     #[inline]
@@ -80,7 +140,7 @@ pub fn long_array<'a>(env: &mut Env<'a>, words: &[i64]) -> Result<JLongArray<'a>
 
 impl<T: Word> FromWords for T {
     #[inline]
-    fn read(words: &mut Words) -> Result<Self> {
+    fn read(words: &mut Words<'_>) -> Result<Self> {
         words.next().map(Self::from_word)
     }
 }
@@ -93,7 +153,7 @@ impl<T: Word> IntoWords for T {
 
 impl FromWords for bool {
     #[inline]
-    fn read(words: &mut Words) -> Result<Self> {
+    fn read(words: &mut Words<'_>) -> Result<Self> {
         Ok(words.next()? != 0)
     }
 }
@@ -110,14 +170,14 @@ impl Described for f64 {
 
 impl FromWords for f64 {
     #[inline]
-    fn read(words: &mut Words) -> Result<Self> {
+    fn read(words: &mut Words<'_>) -> Result<Self> {
         words.read().map(Self::from_bits)
     }
 }
 
 /// The count of bytes, and then eight to a word, the first in its low end.
 impl FromWords for Box<[u8]> {
-    fn read(words: &mut Words) -> Result<Self> {
+    fn read(words: &mut Words<'_>) -> Result<Self> {
         let size: usize = words.read()?;
         let packed: Vec<i64> = words.several(size.div_ceil(WORD_BYTES))?;
         Ok(packed.into_iter().flat_map(i64::to_le_bytes).take(size).collect())
@@ -134,7 +194,7 @@ impl IntoWords for String {
 /// A flag, and then the value if there is one.
 impl<T: FromWords> FromWords for Option<T> {
     #[inline]
-    fn read(words: &mut Words) -> Result<Self> {
+    fn read(words: &mut Words<'_>) -> Result<Self> {
         words.read::<bool>()?.then(|| words.read()).transpose()
     }
 }
@@ -153,7 +213,7 @@ impl<T: Described> Described for Vec<T> {
 /// The count, and then each.
 impl<T: FromWords> FromWords for Vec<T> {
     #[inline]
-    fn read(words: &mut Words) -> Result<Self> {
+    fn read(words: &mut Words<'_>) -> Result<Self> {
         let count = words.read()?;
         words.several(count)
     }

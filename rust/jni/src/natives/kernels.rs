@@ -11,6 +11,7 @@ use unibuf_core::{
 use unibuf_simulator::SimulatedCard;
 
 use super::simulator::card_of;
+use crate::bridge::words::Series;
 use crate::bridge::{choices, from_java, natives, to_java};
 
 from_java! {
@@ -48,13 +49,12 @@ struct Launch {
     module: EntryHandle,
     kernel: usize,
     shape: ShapeRequest,
-    arguments: Vec<KernelArgument>,
 }
 
 from_java! {
     /// A launch of the kernel that has this index in its module.
     struct Launch = Launch {
-        module: EntryHandle, kernel: usize, shape: ShapeRequest, arguments: Vec<KernelArgument>,
+        module: EntryHandle, kernel: usize, shape: ShapeRequest,
     }
 }
 
@@ -91,8 +91,14 @@ natives!(
         module.take_warnings()
     }
 
-    fn launch(stream: StreamHandle, launch: Launch, ticket: Ticket) -> Outcome<()> {
-        let Launch { module, kernel, shape, arguments } = launch;
-        stream.launch(KernelName { module, index: kernel }, shape, arguments, ticket)
+    /// Takes a `Layouts.Launch`, a count, and that many of `Layouts.KernelArgument`.
+    fn launch(
+        stream: StreamHandle,
+        launch: Series<Launch, KernelArgument>,
+        ticket: Ticket,
+    ) -> Outcome<()> {
+        launch.read(|Launch { module, kernel, shape }, arguments| {
+            stream.launch(KernelName { module, index: kernel }, shape, arguments, ticket)
+        })
     }
 );

@@ -8,6 +8,7 @@ use unibuf_core::{
     Outcome, Region, Result, StreamHandle, Ticket, ViewRequest,
 };
 
+use super::obstacles::polling_within;
 use crate::bridge::description::Constant;
 use crate::bridge::values::{Word, or_zero};
 use crate::bridge::{choices, natives, to_java};
@@ -121,8 +122,14 @@ natives!(
     }
 
     /// Succeeds once the host may touch the claim's bytes.
-    fn settle_claim(memory: EntryHandle, offset: u64, size: Bytes, claim: ClaimId) -> Outcome<()> {
-        Region { memory, offset, size }.settle(claim)
+    fn settle_claim(
+        memory: EntryHandle,
+        offset: u64,
+        size: Bytes,
+        claim: ClaimId,
+        timeout_nanos: i64,
+    ) -> Outcome<()> {
+        Region { memory, offset, size }.settle(claim, polling_within(timeout_nanos))
     }
 
     /// Returns whether `revert` is due.

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod blas;
+mod brief;
 mod cards;
 mod common;
 mod copies;
@@ -24,6 +25,7 @@ use crate::bridge::description::Native;
 pub const ALL: &[(&str, &[Native])] = &[
     ("arrays", arrays::NATIVES),
     ("blas", blas::NATIVES),
+    ("brief", brief::NATIVES),
     ("cards", cards::NATIVES),
     ("copies", copies::NATIVES),
     ("descriptors", descriptors::NATIVES),
@@ -41,7 +43,9 @@ pub const ALL: &[(&str, &[Native])] = &[
 
 #[cfg(test)]
 pub use {
+    brief::{LARGEST_BRIEF_ACCESS, NOT_READ},
     descriptors::STILL_PASSING,
     memory::{CLAIM_IS_SETTLED, CLAIM_SHIFT},
+    obstacles::SPIN_SLICE_NANOS,
     simulator::StandInCall,
 };

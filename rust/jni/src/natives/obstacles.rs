@@ -2,10 +2,23 @@
 
 use std::time::Duration;
 
-use unibuf_core::{BufferName, Bytes, ClaimId, EntryHandle, Result, Ticket, WaitHandle};
+use unibuf_core::{BufferName, Bytes, ClaimId, EntryHandle, Polling, Result, Ticket, WaitHandle};
 
+use crate::bridge::description::Constant;
 use crate::bridge::values::or_zero;
 use crate::bridge::{natives, to_java};
+
+pub const SPIN_SLICE_NANOS: Constant = Constant {
+    name: "SPIN_SLICE_NANOS",
+    doc: "The longest that one native call polls for.",
+    value: 50_000,
+};
+
+/// The first polling of a call with this timeout, which is `Long.MAX_VALUE` for none.
+pub fn polling_within(timeout_nanos: i64) -> Polling {
+    let limit = Duration::from_nanos(timeout_nanos.clamp(0, SPIN_SLICE_NANOS.value) as u64);
+    Polling { limit, is_timed: timeout_nanos != i64::MAX }
+}
 
 to_java! {
     /// A buffer from `asByteBuffer()`.
@@ -29,8 +42,7 @@ natives!(
 
     /// Returns whether the wait is over. A `timed` poll makes no call that the driver could block.
     fn poll_wait(wait: WaitHandle, spin_nanos: u64, timed: bool) -> Result<bool> {
-        let poll = if timed { WaitHandle::poll_without_blocking } else { WaitHandle::poll };
-        poll(wait, Duration::from_nanos(spin_nanos))
+        wait.poll(Polling { limit: Duration::from_nanos(spin_nanos), is_timed: timed })
     }
 
     /// Returns the bits of a reduction's result.

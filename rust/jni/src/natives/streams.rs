@@ -2,7 +2,9 @@
 
 use unibuf_core::{GpuHandle, Outcome, Result, StreamHandle, Ticket, WaitHandle};
 
+use super::obstacles::polling_within;
 use crate::bridge::natives;
+use crate::bridge::values::or_zero;
 
 natives!(
     fn new_stream(gpu: GpuHandle, label: Option<String>) -> Result<StreamHandle> {
@@ -21,5 +23,10 @@ natives!(
     /// Returns a wait.
     fn work_so_far(stream: StreamHandle) -> Result<WaitHandle> {
         stream.work_so_far()
+    }
+
+    /// Like `workSoFar`, but polls first, and returns 0 if the work is done by then.
+    fn synchronize(stream: StreamHandle, timeout_nanos: i64) -> Result<WaitHandle> {
+        stream.synchronize(polling_within(timeout_nanos)).map(or_zero)
     }
 );

@@ -6,6 +6,7 @@ use unibuf_core::{
     TransferLayout, TransferRequest, WaitHandle,
 };
 
+use super::obstacles::polling_within;
 use crate::bridge::values::{BufferAddress, or_zero};
 use crate::bridge::{from_java, natives, to_java};
 
@@ -57,9 +58,9 @@ natives!(
         transfer.queue_piece(slot, offset)
     }
 
-    /// Returns a wait for the last copy through a slot.
+    /// Returns a wait for the last copy through a slot, or 0 if that ends while this polls.
     fn slot_free(transfer: TransferHandle, slot: usize) -> Result<WaitHandle> {
-        transfer.slot_free(slot)
+        transfer.slot_free(slot, polling_within(i64::MAX)).map(or_zero)
     }
 
     fn end_transfer(transfer: TransferHandle) {

@@ -86,6 +86,12 @@ impl Queue for SimulatedQueue {
         self.device.poll(self.timeline.end())
     }
 
+    /// A pause can, and so can a stand-in.
+    fn may_hold(&self, work: &Work) -> bool {
+        matches!(work, Work::Launch(_) | Work::Graph(_))
+            || self.device.schedule.lock().holds_new_work(&self.timeline)
+    }
+
     fn is_paused(&self) -> bool {
         !self.timeline.is_drained() && self.device.schedule.lock().is_paused(&self.timeline)
     }

@@ -53,6 +53,10 @@ impl Schedule {
                 .is_some_and(|root| self.holds_next_job(root.timeline.slot))
     }
 
+    pub fn holds_new_work(&self, queue: &Timeline) -> bool {
+        self.pauses.hold(queue.handle, u64::MAX)
+    }
+
     /// Follows a queue's current wait, and the awaited queue's, to a queue where a job is next.
     fn root_blocker(&mut self, mut slot: usize) -> Option<Point> {
         let (mut chain, mut root) = (Vec::new(), None);

@@ -52,7 +52,7 @@ impl Step {
     pub fn prepare(model: &CardModel, memory: &AddressSpace, work: &Work) -> Result<Self> {
         let work = boxes::flatten(work)?;
         let mut touches = match work {
-            Work::Copy { source, target, size } => {
+            Work::Copy { source, target, size, .. } => {
                 vec![Touch::read(source, size), Touch::write(target, size)]
             }
             Work::Fill { target, size, pattern } => {
@@ -136,7 +136,7 @@ impl Step {
     /// As for [`Self::write_garbage`].
     unsafe fn compute(&self, context: &RunContext, kernel: Option<&BoundKernel>) -> Outcome {
         match (&self.work, kernel) {
-            (&Work::Copy { source, target, size }, _) => {
+            (&Work::Copy { source, target, size, .. }, _) => {
                 // SAFETY: the two ranges are the step's touches.
                 unsafe { ptr::copy(pointer::<u8>(source), pointer(target), size.0 as usize) };
             }

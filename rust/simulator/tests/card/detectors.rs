@@ -57,7 +57,9 @@ fn shared_reads_adjacent_writes_and_observed_work_do_not_conflict() {
     let other = rig.card.new_queue().unwrap();
     rig.queue.enqueue(&copy(&*source, &*target, 4)).unwrap();
     let (from, upper) = (source.device_address(), target.device_address().offset(4));
-    other.enqueue(&Work::Copy { source: from, target: upper, size: Bytes(4) }).unwrap();
+    other
+        .enqueue(&Work::Copy { source: from, target: upper, size: Bytes(4), has_device_end: false })
+        .unwrap();
     let event = rig.mark(&*other);
     until(|| event.is_done()).unwrap();
     rig.run(&fill(upper, 2, 2)).unwrap();

@@ -72,6 +72,7 @@ pub fn copy(source: &dyn Block, target: &dyn Block, size: u64) -> Work {
         source: source.device_address(),
         target: target.device_address(),
         size: Bytes(size),
+        has_device_end: false,
     }
 }
 

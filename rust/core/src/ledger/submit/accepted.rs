@@ -13,7 +13,7 @@ use crate::time::{Point, Points, Turn};
 /// An operation that the ledger has recorded, and that the backend has yet to get.
 pub(super) struct Accepted {
     pub point: Point,
-    /// The unfinished work that it conflicts with, and must run after.
+    /// Other streams' unfinished work that it conflicts with, and must run after.
     earlier: Points,
 }
 
@@ -39,7 +39,9 @@ impl Accepted {
         attaches: &[(EntryHandle, Work)],
         effect: &Effect,
     ) -> Result<()> {
-        turn.follow(&self.earlier)?;
+        if !self.earlier.is_empty() {
+            turn.follow(&self.earlier)?;
+        }
         for (memory, attach) in attaches {
             turn.enqueue(attach)?;
             // Only now, or another stream's work on the allocation could reach the driver first.
@@ -66,7 +68,7 @@ impl Accepted {
     #[inline]
     pub fn forget_superseded_uses(&self, operands: &[Operand]) {
         let stream = &self.point.timeline;
-        if self.earlier.iter().all(|point| point.timeline == *stream) {
+        if self.earlier.is_empty() {
             return;
         }
         for write in operands.iter().filter(|operand| operand.touch.access == Access::Write) {
@@ -103,7 +105,8 @@ pub(super) fn record_lasting_effect(
     }
 }
 
-/// Records the operands' uses at `point`, and returns the work that they conflict with.
+/// Records the operands' uses at `point`, and returns other streams' work that they conflict with.
+#[inline]
 fn record_uses(
     locked: &mut LockedEntries<'_>,
     operands: &[Operand],
@@ -113,8 +116,7 @@ fn record_uses(
     let mut earlier = Points::default();
     for &Operand { memory, touch } in operands {
         if let Some(entry) = locked.entry(memory) {
-            entry.conflicting_work(touch, &mut earlier);
-            entry.add_use(touch, point, call);
+            entry.uses.get_or_insert_default().add_after(touch, point, call, &mut earlier);
         }
     }
     earlier

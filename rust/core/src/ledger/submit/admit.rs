@@ -6,17 +6,35 @@ use super::job::{Effect, Job, Operand};
 use crate::base::{Result, refuse};
 use crate::ledger::entry::closed;
 use crate::ledger::reservation::LockedEntries;
-use crate::ledger::transfers::yield_to_transfers;
-use crate::ledger::{BufferName, Call, EntryGuard, Outcome, Stream, Ticket};
+use crate::ledger::transfers::{may_meet_transfers, yield_to_transfers};
+use crate::ledger::{BufferName, Call, EntryGuard, Managed, Outcome, Stream, Ticket};
 use crate::rules::{Access, Touch};
 
-/// Checks every rule, and returns with all that the job touches still locked, and free of buffers.
-pub(super) fn admit<'a>(
-    stream: &'a Arc<Stream>,
+/// Whether nothing that [`admit`] or the set-up looks at is present at all, which is the usual case.
+#[inline]
+pub(super) fn is_unobstructed(stream: &Stream, job: &Job, locked: &LockedEntries<'_>) -> bool {
+    let is_plain = |entry: &EntryGuard| {
+        !entry.closed
+            && entry.reserved_by == Ticket::none()
+            && entry.claims.is_empty()
+            && !entry.awaits_zeroing
+            && entry.managed.as_deref().is_none_or(Managed::is_global_for_driver_too)
+            && entry.parent().is_none()
+            && !entry.is_read_only()
+    };
+    !locked.lacks_some
+        && locked.limited.is_none()
+        && !may_meet_transfers(stream, job, locked)
+        && locked.entries.iter().all(is_plain)
+}
+
+/// Checks every rule, and succeeds if all that the job touches is free of buffers.
+pub(super) fn admit(
+    stream: &Arc<Stream>,
     job: &Job,
-    mut locked: LockedEntries<'a>,
+    locked: &mut LockedEntries<'_>,
     ticket: Ticket,
-) -> Outcome<LockedEntries<'a>> {
+) -> Outcome<()> {
     let (timeline, call) = (&stream.timeline, &job.call);
     locked.yield_to(ticket)?;
     let mut buffers = Vec::new();
@@ -31,12 +49,11 @@ pub(super) fn admit<'a>(
         record.admit(call, timeline)?;
         buffers.extend(record.buffers_exposed_to(timeline));
     }
-    yield_to_transfers(stream, job, &mut locked, ticket)?;
+    yield_to_transfers(stream, job, locked, ticket)?;
     locked.revoke_first(buffers, &job.operands, || match job.attaches() {
         Some(to) => format!("{call} to {} on {timeline}", format!("{to:?}").to_uppercase()),
         None => format!("{call} on {timeline}"),
-    })?;
-    Ok(locked)
+    })
 }
 
 /// Refuses a write to read-only memory, managed memory that the stream cannot see, and bytes under

@@ -29,9 +29,12 @@ impl Operand {
         call: &Call,
         access: Access,
     ) -> Result<Self> {
-        let whole = Region { memory: object, offset: 0, size: OBJECT_SIZE };
-        whole.resolve(stream, call)?;
-        Ok(whole.used_to(access))
+        object.lock()?.check_is_of(stream, call)?;
+        Ok(Self::whole_object(object, access))
+    }
+
+    pub fn whole_object(object: EntryHandle, access: Access) -> Self {
+        Region { memory: object, offset: 0, size: OBJECT_SIZE }.used_to(access)
     }
 }
 
@@ -79,6 +82,16 @@ impl Job {
     /// Whether a limited card counts as busy while this runs.
     pub(super) fn is_work(&self) -> bool {
         !matches!(self.effect, Effect::Record(_) | Effect::Follow)
+    }
+
+    /// The job's last step, if it only computes or moves bytes.
+    pub(super) fn plain_work(&self) -> Option<&Work> {
+        match &self.effect {
+            Effect::Run(Work::Semaphore(_)) => None,
+            Effect::Run(work) => Some(work),
+            Effect::RunAll(steps) => steps.last(),
+            _ => None,
+        }
     }
 
     pub(super) fn memories(&self) -> impl Iterator<Item = EntryHandle> {

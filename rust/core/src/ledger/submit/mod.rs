@@ -10,49 +10,70 @@ mod setup;
 use std::sync::Arc;
 
 use self::accepted::Accepted;
-use self::admit::admit;
+use self::admit::{admit, is_unobstructed};
 pub(crate) use self::job::{Effect, Job, Operand};
+use super::entry::EntryHandle;
 use super::managed::PendingAttach;
 use super::obstacle::Outcome;
-use super::reservation::Ticket;
+use super::reservation::{LockedEntries, Ticket};
 use super::stream::Stream;
+use crate::backend::Work;
 use crate::base::limits::QUEUED_WORK;
-use crate::time::{Point, Points, Timeline, Wait};
+use crate::time::{Point, Points, Timeline, Turn, Wait};
 
 /// Queues a job, and returns its place on the stream. `ticket` is from the last try, if that ended
 /// in a request to revoke buffers.
-pub(crate) fn submit(stream: &Arc<Stream>, mut job: Job, ticket: Ticket) -> Outcome<Point> {
+pub(crate) fn submit(stream: &Arc<Stream>, job: &mut Job, ticket: Ticket) -> Outcome<Point> {
     job.operands.retain(|operand| !operand.touch.range.is_empty());
     limit_backlog(&stream.timeline, ticket)?;
     let mut turn = stream.timeline.take_turn()?;
     stream.gpu.check()?;
-    turn.mark_last()?;
 
     // With the entries locked: check the rules, and record the job.
-    let locked = parents::lock_with_parents(stream, &mut job);
-    let job = &job;
-    let mut locked = admit(stream, job, locked, ticket)?;
-    if setup::is_needed(job, &locked) {
-        locked = setup::queue_and_readmit(stream, &mut turn, job, locked)?;
+    let mut locked = LockedEntries::default();
+    locked.lock(&stream.gpu, job.memories());
+    let mut attaches = Vec::new();
+    if !is_unobstructed(stream, job, &locked) {
+        attaches = judge(stream, &mut turn, job, &mut locked, ticket)?;
     }
-    locked.set_reserved_by(Ticket::none());
     let point = if job.is_work() { turn.begin_work() } else { turn.begin() };
     let accepted = Accepted::record(&mut locked, &job.operands, &job.call, point);
     accepted::record_lasting_effect(stream, job, &turn, &mut locked);
-    let attaches = setup::deferred_attaches(job, &locked);
     let pending_attach = job.attaches().map(|to| PendingAttach::begin(&mut locked.entries[0], to));
-    drop(locked);
+    let private = job.plain_work().filter(|_| locked.entries.iter().all(|it| it.is_private()));
+    let on_card = locked.entries.iter().all(|it| it.is_pooled_device_memory() || it.is_object());
+    locked.unlock();
 
     // With only the turn held, as the driver may block.
-    let queued = accepted.enqueue(&mut turn, &attaches, &job.effect);
-    if let (Ok(()), Some(attach)) = (&queued, pending_attach) {
+    match private {
+        Some(work) => turn.mark_last_unless_in_run(work, !on_card)?,
+        None => turn.mark_last()?,
+    }
+    accepted.enqueue(&mut turn, &attaches, &job.effect)?;
+    if let Some(attach) = pending_attach {
         attach.complete(stream, &accepted.point);
     }
-    if queued.is_ok() {
-        accepted.forget_superseded_uses(&job.operands);
-    }
+    accepted.forget_superseded_uses(&job.operands);
     setup::poll_housekeeping(&stream.gpu.housekeeping);
-    Ok(queued.map(|()| accepted.point)?)
+    Ok(accepted.point)
+}
+
+/// Applies every rule, and queues any set-up. It returns the attaches that must precede the job.
+#[inline(never)]
+fn judge<'a>(
+    stream: &'a Arc<Stream>,
+    turn: &mut Turn<'_>,
+    job: &mut Job,
+    locked: &mut LockedEntries<'a>,
+    ticket: Ticket,
+) -> Outcome<Vec<(EntryHandle, Work)>> {
+    parents::lock_parents_too(stream, job, locked);
+    admit(stream, job, locked, ticket)?;
+    if setup::is_needed(job, locked) {
+        setup::queue_and_readmit(stream, turn, job, locked)?;
+    }
+    locked.set_reserved_by(Ticket::none());
+    Ok(setup::deferred_attaches(job, locked))
 }
 
 /// Has the caller wait while the stream has too much unfinished work, unless the call has already

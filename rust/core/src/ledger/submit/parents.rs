@@ -15,19 +15,20 @@ use crate::ledger::{Region, Stream};
 /// The loans' bytes start here, past any stream's.
 const LOANS: u64 = 1 << 63;
 
-/// Locks what a job touches, and first adds the objects that any of that is part of.
-#[inline]
-pub(super) fn lock_with_parents<'a>(stream: &'a Stream, job: &mut Job) -> LockedEntries<'a> {
-    let locked = LockedEntries::new(&stream.gpu, job.memories());
-    if locked.entries.iter().all(|entry| entry.parent().is_none()) {
-        return locked;
+/// Adds the objects that any of a job's operands is part of, and locks those as well.
+pub(super) fn lock_parents_too<'a>(
+    stream: &'a Stream,
+    job: &mut Job,
+    locked: &mut LockedEntries<'a>,
+) {
+    if locked.entries.iter().any(|entry| entry.parent().is_some()) {
+        add_parents(stream, job, locked);
+        locked.unlock();
+        locked.lock(&stream.gpu, job.memories());
     }
-    add_parents(stream, job, locked);
-    LockedEntries::new(&stream.gpu, job.memories())
 }
 
-#[cold]
-fn add_parents(stream: &Stream, job: &mut Job, mut locked: LockedEntries<'_>) {
+fn add_parents(stream: &Stream, job: &mut Job, locked: &mut LockedEntries<'_>) {
     let offset = match job.effect {
         Effect::Lend(loan) => LOANS + u64::from(loan.slot()),
         _ => stream.timeline.id,

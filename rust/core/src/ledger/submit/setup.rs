@@ -28,17 +28,23 @@ pub(super) fn queue_and_readmit<'a>(
     stream: &'a Arc<Stream>,
     turn: &mut Turn<'_>,
     job: &Job,
-    mut locked: LockedEntries<'a>,
-) -> Outcome<LockedEntries<'a>> {
+    locked: &mut LockedEntries<'a>,
+) -> Outcome<()> {
     let ticket = locked.reserve(Vec::new(), &job.operands, String::new())?;
-    drop(locked);
+    locked.unlock();
     let queued = job.memories().try_for_each(|memory| queue_setup(stream, turn, memory));
-    let readmit = |()| admit(stream, job, LockedEntries::new(&stream.gpu, job.memories()), ticket);
-    let admitted = queued.map_err(Into::into).and_then(readmit);
-    let mut locked = admitted.inspect_err(|_| ticket.cancel())?;
-    locked.set_reserved_by(Ticket::none());
-    ticket.forget();
-    Ok(locked)
+    let admitted = queued.map_err(Into::into).and_then(|()| {
+        locked.lock(&stream.gpu, job.memories());
+        admit(stream, job, locked, ticket)
+    });
+    if admitted.is_ok() {
+        locked.set_reserved_by(Ticket::none());
+        ticket.forget();
+    } else {
+        locked.unlock();
+        ticket.cancel();
+    }
+    admitted
 }
 
 /// Queues one reserved allocation's set-up, if it has any. That goes on the housekeeping stream, or

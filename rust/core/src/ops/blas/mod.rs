@@ -64,7 +64,7 @@ impl StreamHandle {
         let scalar = card.call(|backend| backend.new_scalar())?;
         let work = reduce(scalar.device_address());
         let mut done = Points::default();
-        if let Some(job) = job(&stream, name, operands, Some(work))? {
+        if let Some(job) = &mut job(&stream, name, operands, Some(work))? {
             done.add(&ledger::submit(&stream, job, ticket)?);
         }
         Ok(Wait::for_scalar(card, done, scalar).publish()?)

@@ -84,29 +84,35 @@ impl fmt::Display for KernelArgument {
     }
 }
 
-/// Refuses a wrong count or size, which the driver would read past, and a wrong type.
+/// Refuses a wrong count, which the driver would read past.
+#[inline]
+pub(super) fn check_count(call: &Call, parameters: &[Parameter], given: usize) -> Result<()> {
+    if parameters.len() != given {
+        refuse!(
+            Argument,
+            "{call} takes {} argument(s), of [{}] bytes, but was given {given}.",
+            parameters.len(),
+            sizes_of(parameters)
+        );
+    }
+    Ok(())
+}
+
+/// Refuses a wrong size or type.
+#[inline]
 pub(super) fn check(
     call: &Call,
     card: &Card,
     parameters: &[Parameter],
-    given: &[KernelArgument],
+    index: usize,
+    argument: &KernelArgument,
 ) -> Result<()> {
-    if parameters.len() != given.len() {
-        refuse!(
-            Argument,
-            "{call} takes {} argument(s), of [{}] bytes, but was given {}.",
-            parameters.len(),
-            sizes_of(parameters),
-            given.len()
-        );
+    let parameter = &parameters[index];
+    if argument.size() != parameter.size.0 {
+        return Err(wrong_size(call, parameters, index, argument));
     }
-    for (index, (parameter, argument)) in parameters.iter().zip(given).enumerate() {
-        if argument.size() != parameter.size.0 {
-            return Err(wrong_size(call, parameters, index, argument));
-        }
-        if !fits(card, parameter, argument)? {
-            return Err(wrong_type(call, index, parameter, argument));
-        }
+    if !fits(card, parameter, argument)? {
+        return Err(wrong_type(call, index, parameter, argument));
     }
     Ok(())
 }
@@ -121,6 +127,10 @@ pub(super) fn check_alignment(
     address: DeviceAddress,
 ) -> Result<()> {
     let ParameterKind::Pointer { alignment, .. } = parameter.kind else { return Ok(()) };
+    // A division would take longer than all the other checks of an argument.
+    if alignment.is_power_of_two() && address.0 & (alignment - 1) == 0 {
+        return Ok(());
+    }
     let what =
         format_args!("{call} takes {} for {}, but its region", Taken(parameter), Position(index));
     region.check_alignment(address, alignment, what)

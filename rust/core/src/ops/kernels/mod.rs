@@ -12,7 +12,7 @@ pub use self::shape::ShapeRequest;
 pub(super) use self::variables::Variable;
 use crate::backend::{Argument, Launch, Row, Work};
 use crate::base::{DeviceAddress, Result};
-use crate::ledger::{Call, Effect, Job, Operand, Outcome, Region, StreamHandle, Ticket};
+use crate::ledger::{Call, Effect, Job, Operand, Outcome, Region, Stream, StreamHandle, Ticket};
 use crate::rules::Access;
 
 impl StreamHandle {
@@ -21,46 +21,56 @@ impl StreamHandle {
         self,
         name: KernelName,
         shape: ShapeRequest,
-        given: Vec<KernelArgument>,
+        given: impl ExactSizeIterator<Item = Result<KernelArgument>>,
         ticket: Ticket,
     ) -> Outcome<()> {
-        let (stream, (text, kernel)) = (self.stream()?, name.find()?);
-        let (call, card) = (Call::Kernel(text), &stream.gpu.card);
+        let stream = self.stream()?;
+        let ((call, kernel, module), card) = (name.find_for(&stream)?, &stream.gpu.card);
         let mut operands = Vec::with_capacity(given.len() + 1);
-        operands.push(Operand::object(name.module, &stream, &call, Access::Read)?);
+        operands.push(module);
         // This may teach the backend the parameters. Its refusal waits for those that any backend makes.
         let runnable = card.call(|_| kernel.require_runnable());
         let shape = shape.check(&call, &*kernel, card.capabilities().launch)?;
         let parameters = kernel.parameters();
         if let Some(parameters) = parameters {
-            arguments::check(&call, card, parameters, &given)?;
+            arguments::check_count(&call, parameters, given.len())?;
         }
-        let (mut arguments, mut has_tables) = (Vec::with_capacity(given.len()), false);
-        for (index, argument) in given.into_iter().enumerate() {
-            let mut row = |(region, access): (Region, Access)| {
-                operands.push(region.used_to(access));
-                let (at, writes) = (region.resolve(&stream, &call)?, access == Access::Write);
-                Result::Ok(Row { at, size: region.size, writes })
-            };
-            arguments.push(match argument {
+        // Each is written in its place. A push would copy it there, and stall on that.
+        let mut arguments: Vec<_> =
+            (0..given.len()).map(|_| Argument::Scalar { bytes: [0; 8], size: 0 }).collect();
+        let mut has_tables = false;
+        for (index, (argument, place)) in given.zip(&mut arguments).enumerate() {
+            let argument = argument?;
+            if let Some(parameters) = parameters {
+                arguments::check(&call, card, parameters, index, &argument)?;
+            }
+            match argument {
                 KernelArgument::Number(kind, bits) => {
-                    Argument::Scalar { bytes: bits.to_le_bytes(), size: kind.size() }
+                    *place = Argument::Scalar { bytes: bits.to_le_bytes(), size: kind.size() };
                 }
-                KernelArgument::Struct(bytes) => Argument::Struct(bytes),
-                KernelArgument::Binding(binding) => binding.bind(&stream, &call, &mut operands)?,
+                KernelArgument::Struct(bytes) => *place = Argument::Struct(bytes),
+                KernelArgument::Binding(binding) => {
+                    *place = binding.bind(&stream, &call, &mut operands)?
+                }
                 KernelArgument::Region(region, access) => {
-                    let Row { at, size, writes } = row((region, access))?;
+                    let Row { at, size, writes } =
+                        row(&stream, &call, &mut operands, region, access)?;
                     if let Some(parameters) = parameters {
                         arguments::check_alignment(&call, index, &parameters[index], region, at)?;
                     }
-                    Argument::Region { at, size, writes }
+                    *place = Argument::Region { at, size, writes };
                 }
                 KernelArgument::Table(uses) => {
                     has_tables |= !uses.is_empty();
-                    let rows = uses.into_iter().map(row).collect::<Result<_>>()?;
-                    Argument::Table { at: DeviceAddress(0), rows }
+                    let rows = uses
+                        .into_iter()
+                        .map(|(region, access)| row(&stream, &call, &mut operands, region, access));
+                    *place = Argument::Table {
+                        at: DeviceAddress(0),
+                        rows: rows.collect::<Result<_>>()?,
+                    };
                 }
-            });
+            }
         }
         runnable?;
         let launch = Launch { kernel, shape, arguments };
@@ -72,4 +82,21 @@ impl StreamHandle {
             stream.run(Job { call, operands, effect: Effect::Run(Work::Launch(launch)) }, ticket)
         }
     }
+}
+
+/// Makes a region one of the launch's operands, and finds its address.
+#[inline(always)]
+fn row(
+    stream: &Stream,
+    call: &Call,
+    operands: &mut Vec<Operand>,
+    region: Region,
+    access: Access,
+) -> Result<Row> {
+    operands.push(region.used_to(access));
+    Ok(Row {
+        at: region.resolve(stream, call)?,
+        size: region.size,
+        writes: access == Access::Write,
+    })
 }

@@ -5,21 +5,27 @@ use std::sync::Arc;
 use crate::backend::{Kernel, Module};
 use crate::base::sync::Mutex;
 use crate::base::{DeviceAddress, Result, error, limits};
-use crate::ledger::{EntryHandle, GpuHandle, Resource};
+use crate::ledger::{Call, EntryGuard, EntryHandle, GpuHandle, Operand, Resource, Stream};
+use crate::rules::Access;
 
 type NamedKernel = (Arc<str>, Arc<dyn Kernel>);
 
-/// A module, with the kernels and the variables that have been asked for.
+/// A module, with the variables that have been asked for.
 pub(super) struct LoadedModule {
     pub module: Box<dyn Module>,
-    kernels: Mutex<Vec<NamedKernel>>,
     /// Locked before any entry.
     pub variables: Mutex<Vec<(DeviceAddress, EntryHandle)>>,
     /// Present if another compiler has judged the source: what is left to tell of its warnings.
     judged: Option<Mutex<String>>,
 }
 
-impl Resource for Arc<LoadedModule> {
+/// What a module's entry holds. The entry's lock is all that a launch needs to find its kernel.
+struct ModuleEntry {
+    loaded: Arc<LoadedModule>,
+    kernels: Vec<NamedKernel>,
+}
+
+impl Resource for ModuleEntry {
     fn kind(&self) -> &'static str {
         "module"
     }
@@ -65,31 +71,38 @@ impl GpuHandle {
         label: Option<String>,
         warnings: Option<String>,
     ) -> Result<EntryHandle> {
-        let (kernels, variables) = Default::default();
-        let loaded = LoadedModule { module, kernels, variables, judged: warnings.map(Mutex::new) };
-        self.add_object(Arc::new(loaded), label)
+        let loaded =
+            LoadedModule { module, variables: Mutex::default(), judged: warnings.map(Mutex::new) };
+        self.add_object(ModuleEntry { loaded: Arc::new(loaded), kernels: Vec::new() }, label)
     }
 }
 
 impl EntryHandle {
+    fn with_module<T>(self, act: impl FnOnce(&mut ModuleEntry) -> T) -> Result<T> {
+        let acted = self.lock()?.resource_mut().map(act);
+        acted.ok_or_else(|| error!(Argument, "this handle names no module."))
+    }
+
     pub(super) fn module(self) -> Result<Arc<LoadedModule>> {
-        self.object("module")
+        self.with_module(|module| Arc::clone(&module.loaded))
     }
 
     /// Finds a kernel in this module.
     pub fn kernel(self, name: &str) -> Result<KernelName> {
-        let (module, card) = (self.module()?, self.card()?);
-        let known =
-            |kernels: &[NamedKernel]| kernels.iter().position(|(known, _)| **known == *name);
-        if let Some(index) = known(&module.kernels.lock()) {
+        let known = |module: &mut ModuleEntry| {
+            module.kernels.iter().position(|(known, _)| **known == *name)
+        };
+        if let Some(index) = self.with_module(known)? {
             return Ok(KernelName { module: self, index });
         }
-        let kernel = card.call(|_| module.module.kernel(name))?;
-        let mut kernels = module.kernels.lock();
-        let index = known(&kernels).unwrap_or_else(|| {
-            kernels.push((name.into(), kernel));
-            kernels.len() - 1
-        });
+        let loaded = self.module()?;
+        let kernel = self.card()?.call(|_| loaded.module.kernel(name))?;
+        let index = self.with_module(|module| {
+            known(module).unwrap_or_else(|| {
+                module.kernels.push((name.into(), Arc::clone(&kernel)));
+                module.kernels.len() - 1
+            })
+        })?;
         Ok(KernelName { module: self, index })
     }
 
@@ -113,10 +126,22 @@ impl EntryHandle {
 impl KernelName {
     /// The kernel's name, and the backend's object for it.
     pub fn find(self) -> Result<NamedKernel> {
-        let kernel = match self.module.lock()?.resource::<Arc<LoadedModule>>() {
-            Some(module) => module.kernels.lock().get(self.index).cloned(),
-            None => None,
-        };
-        kernel.ok_or_else(|| error!(Argument, "this handle names no kernel."))
+        self.find_in(&self.module.lock()?)
+    }
+
+    /// Like [`find`](Self::find), for a launch on `stream`, which reads all of the module.
+    #[inline]
+    pub(super) fn find_for(self, stream: &Stream) -> Result<(Call, Arc<dyn Kernel>, Operand)> {
+        let entry = self.module.lock()?;
+        let (name, kernel) = self.find_in(&entry)?;
+        let call = Call::Kernel(name);
+        entry.check_is_of(stream, &call)?;
+        Ok((call, kernel, Operand::whole_object(self.module, Access::Read)))
+    }
+
+    #[inline]
+    fn find_in(self, entry: &EntryGuard) -> Result<NamedKernel> {
+        let kernel = entry.resource::<ModuleEntry>().and_then(|it| it.kernels.get(self.index));
+        kernel.cloned().ok_or_else(|| error!(Argument, "this handle names no kernel."))
     }
 }

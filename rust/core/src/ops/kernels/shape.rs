@@ -19,6 +19,7 @@ pub struct ShapeRequest {
 
 impl ShapeRequest {
     /// A grid may have no blocks.
+    #[inline]
     pub(super) fn check(
         self,
         call: &Call,

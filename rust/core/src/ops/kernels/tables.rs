@@ -37,6 +37,9 @@ pub(super) fn launch(
             (*at, next) = (next, next.offset(size_of::<u64>() as u64 * rows.len() as u64));
         }
     }
-    let effect = Effect::RunAll(vec![Work::Copy { source, target, size }, Work::Launch(launch)]);
+    let effect = Effect::RunAll(vec![
+        Work::Copy { source, target, size, has_device_end: true },
+        Work::Launch(launch),
+    ]);
     stream.run_with(scratch, Job { call, operands, effect }, ticket)
 }

@@ -74,7 +74,7 @@ impl StreamHandle {
             operands.push(Operand { memory, touch });
         }
         let effect = Effect::Run(Work::Semaphore(SemaphoreStep { semaphore, signals, value }));
-        let point = match ledger::submit(&stream, Job { call, operands, effect }, ticket) {
+        let point = match ledger::submit(&stream, &mut Job { call, operands, effect }, ticket) {
             Err(Obstacle::Refused(error))
                 if error.kind() == ErrorKind::State
                     && mappings.iter().any(|&memory| ENTRIES.lock(memory).is_none()) =>

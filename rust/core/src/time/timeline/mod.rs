@@ -20,7 +20,7 @@ use super::points::{Point, Points};
 use super::stalls::Prerequisites;
 use super::wait_list::new_source;
 use crate::backend::Queue;
-use crate::base::sync::atomic::Ordering::Acquire;
+use crate::base::sync::atomic::Ordering::{Acquire, Release};
 use crate::base::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use crate::base::sync::{Condvar, Mutex};
 
@@ -46,6 +46,10 @@ pub(crate) struct Timeline {
     queued: AtomicU64,
     /// The last operation seen to be done.
     done: AtomicU64,
+    /// The last operation that the host has asked about, or is to wait for.
+    awaited: AtomicU64,
+    /// Whether another stream has ever had to wait for this one.
+    is_followed: AtomicBool,
     closed: AtomicBool,
     /// The last operation accepted that keeps the GPU active, as a limited card counts it.
     pub last_work: AtomicU64,
@@ -89,6 +93,8 @@ impl Timeline {
             queued_more: Condvar::new(),
             queued: AtomicU64::new(0),
             done: AtomicU64::new(0),
+            awaited: AtomicU64::new(0),
+            is_followed: AtomicBool::new(false),
             closed: AtomicBool::new(false),
             last_work: AtomicU64::new(0),
             loans: AtomicU32::new(0),
@@ -111,7 +117,17 @@ impl Timeline {
     pub fn add_work_up_to(self: &Arc<Self>, last: &AtomicU64, into: &mut Points) {
         // In this order, a transfer that ends meanwhile is counted one way or the other.
         self.open_transfers().iter().for_each(|placeholder| into.add(&placeholder.at(1)));
-        into.add(&self.at(last.load(Acquire)));
+        let last = last.load(Acquire);
+        self.note_awaited(last);
+        into.add_at(self, last);
+    }
+
+    /// Makes sure that `operation` gets a mark before any more work is queued behind it.
+    #[inline]
+    fn note_awaited(&self, operation: u64) {
+        if self.awaited.load(Acquire) < operation {
+            self.awaited.fetch_max(operation, Release);
+        }
     }
 
     pub fn at(self: &Arc<Self>, operation: u64) -> Point {
@@ -133,6 +149,7 @@ impl Timeline {
     }
 
     /// Whether `operation` is known to be done, without asking the driver.
+    #[inline]
     pub fn has_done(&self, operation: u64) -> bool {
         self.done.load(Acquire) >= operation
             || self.last_piece().is_some_and(|(stream, last)| stream.done.load(Acquire) >= last)

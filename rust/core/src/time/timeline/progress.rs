@@ -2,7 +2,8 @@
 //!
 //! An event after every operation would slow the common "launch, then wait". So an operation gets
 //! its event, a *mark*, only when another is about to follow it or another stream must wait for it.
-//! Until then the stream itself is asked. An event is queried only while it is a mark, and so never
+//! In a [run](super::turn::Turn::mark_last_unless_in_run) of work on device memory, few get one.
+//! Without a mark, the stream itself is asked. An event is queried only while it is a mark, and so never
 //! before it is recorded or after it is recycled, when it would report "done".
 
 use std::collections::VecDeque;
@@ -62,6 +63,7 @@ impl Progress {
 
     /// The first mark at or after `operation`.
     fn mark_for(&self, operation: u64) -> Option<(u64, &Arc<dyn Event>)> {
+        self.marks.back().filter(|(last, _)| *last >= operation)?;
         let first = self.marks.partition_point(|(marked, _)| *marked < operation);
         self.marks.get(first).map(|(marked, event)| (*marked, event))
     }
@@ -77,6 +79,7 @@ impl Timeline {
         if let Some((stream, last)) = self.last_piece() {
             return stream.ask(last, query);
         }
+        self.note_awaited(operation);
         let progress = match query {
             Query::WithSignal | Query::NonBlocking => self.progress.try_lock(),
             Query::BriefWait => self.progress.try_lock_for(BRIEF),
@@ -143,6 +146,7 @@ impl Timeline {
 
     /// Makes `follower` wait, on the GPU, for `operation`.
     pub(super) fn precede(&self, operation: u64, follower: &dyn Queue) -> Result<()> {
+        self.is_followed.store(true, Release);
         let mut progress = self.progress.lock();
         // The operation was entered in the ledger before the follower's, so this cannot be a cycle.
         while self.queued.load(Acquire) < operation {

@@ -1,6 +1,7 @@
 //! Adds operations to a stream. One thread at a time has the stream's *turn*, from before the
 //! ledger checks an operation until the backend has it, so both see operations in the same order.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Timeline;
@@ -11,15 +12,21 @@ use crate::base::{Error, Result, error};
 use crate::time::stalls::Prerequisite;
 use crate::time::{Freeing, Point, Points};
 
+/// The most operations that share a mark. Closed memory comes back, and a full stream takes work
+/// again, only at a mark.
+const LONGEST_RUN: u64 = 32;
+
 pub(super) struct OpenQueue {
     queue: Arc<dyn Queue>,
     /// Unfinished work of other streams that this one already waits for.
     ordered_after: Points,
+    /// The latest operations that were queued with no mark between them.
+    run: Range<u64>,
 }
 
 impl OpenQueue {
     pub fn new(queue: Arc<dyn Queue>) -> Self {
-        Self { queue, ordered_after: Points::default() }
+        Self { queue, ordered_after: Points::default(), run: 0..0 }
     }
 }
 
@@ -59,8 +66,12 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Turn<'_> {
+    fn open(&self) -> &OpenQueue {
+        self.open_queue.as_ref().expect("a turn's stream is open")
+    }
+
     pub fn queue(&self) -> &dyn Queue {
-        &*self.open_queue.as_ref().expect("a turn's stream is open").queue
+        &*self.open().queue
     }
 
     /// Marks the last operation, so that those who wait for it do not wait for the next as well.
@@ -71,6 +82,27 @@ impl Turn<'_> {
             return Ok(());
         }
         timeline.progress.lock().as_mut().map_or(Ok(()), |progress| timeline.mark(progress, last))
+    }
+
+    /// Like [`mark_last`](Self::mark_last), before `work` that nothing outside the card can hold up.
+    ///
+    /// A mark costs a twentieth of a launch, and the host never waits for just one operation on
+    /// device memory. So a run of those goes without, until the host waits for the stream or another
+    /// stream does. The first stream to do so may wait for the rest of the run too. Work that the
+    /// host can see is the last of its run.
+    #[inline]
+    pub fn mark_last_unless_in_run(&mut self, work: &Work, host_sees_it: bool) -> Result<()> {
+        let (timeline, next) = (self.timeline, self.timeline.queued.load(Acquire) + 1);
+        let open = self.open_queue.as_mut().expect("a turn's stream is open");
+        let joins = open.run.end == next
+            && next - open.run.start < LONGEST_RUN
+            && timeline.awaited.load(Acquire) < open.run.start
+            && !timeline.is_followed.load(Acquire)
+            && !timeline.was_lent.load(Acquire)
+            && !open.queue.may_hold(work);
+        let start = if joins { open.run.start } else { next };
+        open.run = if host_sees_it { 0..0 } else { start..next + 1 };
+        if joins { Ok(()) } else { self.mark_last() }
     }
 
     /// Numbers the operation. It counts as queued when the turn ends, even if it failed.
@@ -95,9 +127,11 @@ impl Turn<'_> {
         for point in earlier.iter().filter(|point| point.timeline != *self.timeline) {
             let last_piece = point.timeline.queued_part_of_transfer();
             let point = last_piece.as_ref().unwrap_or(point);
-            let open_queue = self.open_queue.as_mut().expect("a turn's stream is open");
-            if point.timeline != *self.timeline && !open_queue.ordered_after.include(point) {
-                point.timeline.precede(point.operation, &*open_queue.queue)?;
+            if point.timeline != *self.timeline && !self.open().ordered_after.include(point) {
+                // Whatever holds that stream up would hold up this one's run too.
+                self.mark_last()?;
+                point.timeline.precede(point.operation, self.queue())?;
+                let open_queue = self.open_queue.as_mut().expect("a turn's stream is open");
                 if !std::mem::replace(&mut pruned, true) {
                     open_queue.ordered_after.forget_done();
                 }

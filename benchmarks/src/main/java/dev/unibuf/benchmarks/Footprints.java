@@ -4,6 +4,7 @@ import static dev.unibuf.benchmarks.Card.GPU;
 import static dev.unibuf.benchmarks.Card.STREAM;
 import static dev.unibuf.benchmarks.Card.UNZEROED;
 
+import com.sun.management.ThreadMXBean;
 import dev.unibuf.Gpu;
 import dev.unibuf.HostView;
 import dev.unibuf.Kernel;
@@ -13,7 +14,6 @@ import dev.unibuf.Memory;
 import dev.unibuf.Region;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -23,7 +23,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /** What unibuf costs beside time: memory, a core while it waits, and the collector's patience. */
 final class Footprints {
-  private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+  private static final ThreadMXBean THREADS =
+      ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
 
   private Footprints() {}
 
@@ -57,6 +58,23 @@ final class Footprints {
         }
       }
       return Map.of("bytes", (double) (heapAndNativeBytes() - before) / count);
+    };
+  }
+
+  /** The time and the garbage of a {@code setFloat} and a {@code getFloat}. */
+  static Trial values() {
+    int count = 50_000;
+    MappedMemory memory = Card.mapped(Float.BYTES);
+    return millis -> {
+      long before = THREADS.getCurrentThreadAllocatedBytes();
+      long start = System.nanoTime();
+      for (int i = 0; i < count; i++) {
+        memory.setFloat(0, i);
+        Trial.require(memory.getFloat(0) == i, "a value");
+      }
+      double nanos = (double) (System.nanoTime() - start);
+      double bytes = (double) (THREADS.getCurrentThreadAllocatedBytes() - before);
+      return Map.of("nanos", nanos / count, "bytes", bytes / count);
     };
   }
 

@@ -15,6 +15,8 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.BenchmarkParams;
+import org.openjdk.jmh.infra.ThreadParams;
 
 /** The costs that are too small to time singly. None needs a GPU. */
 @State(Scope.Thread)
@@ -73,6 +75,42 @@ public class SmallCosts {
     @Setup
     public void find(SmallCosts costs) {
       free = Crowds.slices(costs.size);
+    }
+  }
+
+  /** One allocation, in which each thread has a row. */
+  @State(Scope.Benchmark)
+  public static class Rows {
+    final float[] row = Samples.array(ServerLoad.WIDTH);
+    MappedMemory memory;
+
+    @Setup
+    public void allocate(BenchmarkParams run) {
+      memory = GPU.allocateMapped((long) run.getThreads() * row.length * Float.BYTES);
+    }
+
+    long offset(ThreadParams thread) {
+      return (long) thread.getThreadIndex() * row.length * Float.BYTES;
+    }
+
+    @TearDown
+    public void close() {
+      float first = memory.getFloat(Float.BYTES);
+      memory.close();
+      Trial.require(first == row[1], "a row");
+    }
+  }
+
+  @Benchmark
+  public void putRow(Rows rows, ThreadParams thread) {
+    rows.memory.put(rows.offset(thread), rows.row);
+  }
+
+  @Benchmark
+  public void viewRow(Rows rows, ThreadParams thread) {
+    long bytes = (long) rows.row.length * Float.BYTES;
+    try (HostView view = rows.memory.slice(rows.offset(thread), bytes).write()) {
+      view.floats().put(rows.row);
     }
   }
 

@@ -41,6 +41,9 @@ final class UnibufTrials {
       case "launch-wait" -> launchAndWait(device(4 * BLOCK), device(4 * BLOCK), device(4 * BLOCK));
       case "launch-among-allocations" -> launchAmongAllocations(size);
       case "launch-among-slices" -> launchAmongSlices(Crowds.slices(size));
+      case "chain" -> chain(size);
+      case "array-trip" -> arrayTrip(size);
+      case "values" -> Footprints.values();
       case "sdot" -> sdot();
       case "mapped-trip" -> inPlace(mapped(size));
       case "managed-trip" -> inPlace(managed(size));
@@ -98,6 +101,42 @@ final class UnibufTrials {
     int bytes = 4 * BLOCK;
     return launchAndWait(
         free.slice(0, bytes), free.slice(bytes, bytes), free.slice(2L * bytes, bytes));
+  }
+
+  /** Each launch adds the samples to the result of the one before. */
+  private static Trial chain(int launches) {
+    Kernel add = kernel("add");
+    Region step = withSamples(device(4 * BLOCK));
+    Region[] sums = {device(4 * BLOCK), device(4 * BLOCK)};
+    return new Timed(
+        () -> {
+          for (int i = 0; i < launches; i++) {
+            Region last = i == 0 ? step : sums[(i - 1) % 2];
+            STREAM.launch(
+                add, ONE_BLOCK, Use.read(last), Use.read(step), Use.write(sums[i % 2]), BLOCK);
+          }
+          STREAM.synchronize();
+        },
+        () -> checkSamples(sums[(launches - 1) % 2], launches + 1));
+  }
+
+  private static Trial arrayTrip(int bytes) {
+    float[] source = Samples.array(bytes / Float.BYTES);
+    float[] result = new float[source.length];
+    Region onCard = device(bytes);
+    Runnable increment = increment(onCard);
+    return new Timed(
+        () -> {
+          STREAM.upload(source, onCard);
+          increment.run();
+          STREAM.download(onCard, result);
+        },
+        () -> {
+          for (int i = 0; i < result.length; i++) {
+            Trial.require(result[i] == source[i] + 1, "an array");
+            result[i] = Float.NaN;
+          }
+        });
   }
 
   private static Trial sdot() {

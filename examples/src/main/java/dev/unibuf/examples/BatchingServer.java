@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Multiplies rows by one matrix, many rows at a time. Request threads fill their own slices of a
+ * Multiplies rows by one matrix, many rows at a time. Request threads fill their own rows of a
  * batch, side by side, while a dispatcher runs {@code sgemm} on the batch before. Nobody waits for
  * a batch to fill: it holds whatever arrived while the dispatcher was busy.
  */
@@ -100,9 +100,9 @@ public final class BatchingServer implements AutoCloseable {
     } finally {
       lock.unlock();
     }
-    // Views of different slices do not conflict, so this needs no lock.
-    try (HostView view = batch.rows.slice(bytes(slot, inputs), bytes(1, inputs)).write()) {
-      view.floats().put(row);
+    // Writes to different bytes do not conflict, so this needs no lock.
+    try {
+      batch.rows.put(bytes(slot, inputs), row);
     } catch (RuntimeException e) {
       future.completeExceptionally(e);
     } finally {

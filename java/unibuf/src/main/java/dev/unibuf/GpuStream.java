@@ -398,7 +398,8 @@ public final class GpuStream implements AutoCloseable {
 
   private boolean awaitWork(long timeoutNanos) {
     try {
-      return state.gpu.await(Native.workSoFar(state.handleFor("synchronize")), timeoutNanos);
+      long wait = Native.synchronize(state.handleFor("synchronize"), timeoutNanos);
+      return state.gpu.await(wait, timeoutNanos);
     } finally {
       Reference.reachabilityFence(this);
     }

@@ -1,5 +1,7 @@
 package dev.unibuf;
 
+import dev.unibuf.internal.bridge.Codes.Access;
+import dev.unibuf.internal.bridge.Codes.ArrayElement;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
@@ -151,4 +153,75 @@ public interface HostRegion extends Region {
    * Writes one {@code double} at a byte offset, as a {@link #write()} of just those bytes would.
    */
   void setDouble(long offset, double value);
+
+  /**
+   * Fills {@code values} from a byte offset on, as a {@link #read()} of just those bytes would. For
+   * up to 8 KiB it is quicker than that view, and makes no garbage.
+   *
+   * @throws IndexOutOfBoundsException if those bytes do not all lie in this region
+   */
+  default void get(long offset, byte[] values) {
+    Values.copy(this, offset, Access.READ, values, ArrayElement.BYTE, values.length);
+  }
+
+  /**
+   * Writes all of {@code values} from a byte offset on, as a {@link #write()} of just those bytes
+   * would. For up to 8 KiB it is quicker than that view, makes no garbage, and lets threads write
+   * their own parts of one allocation side by side.
+   *
+   * @throws IndexOutOfBoundsException if those bytes do not all lie in this region
+   */
+  default void put(long offset, byte[] values) {
+    Values.copy(this, offset, Access.WRITE, values, ArrayElement.BYTE, values.length);
+  }
+
+  /** Like {@link #get(long, byte[])}. The offset is still in bytes. */
+  default void get(long offset, short[] values) {
+    Values.copy(this, offset, Access.READ, values, ArrayElement.SHORT, values.length);
+  }
+
+  /** Like {@link #put(long, byte[])}. The offset is still in bytes. */
+  default void put(long offset, short[] values) {
+    Values.copy(this, offset, Access.WRITE, values, ArrayElement.SHORT, values.length);
+  }
+
+  /** Like {@link #get(long, byte[])}. The offset is still in bytes. */
+  default void get(long offset, int[] values) {
+    Values.copy(this, offset, Access.READ, values, ArrayElement.INT, values.length);
+  }
+
+  /** Like {@link #put(long, byte[])}. The offset is still in bytes. */
+  default void put(long offset, int[] values) {
+    Values.copy(this, offset, Access.WRITE, values, ArrayElement.INT, values.length);
+  }
+
+  /** Like {@link #get(long, byte[])}. The offset is still in bytes. */
+  default void get(long offset, long[] values) {
+    Values.copy(this, offset, Access.READ, values, ArrayElement.LONG, values.length);
+  }
+
+  /** Like {@link #put(long, byte[])}. The offset is still in bytes. */
+  default void put(long offset, long[] values) {
+    Values.copy(this, offset, Access.WRITE, values, ArrayElement.LONG, values.length);
+  }
+
+  /** Like {@link #get(long, byte[])}. The offset is still in bytes. */
+  default void get(long offset, float[] values) {
+    Values.copy(this, offset, Access.READ, values, ArrayElement.FLOAT, values.length);
+  }
+
+  /** Like {@link #put(long, byte[])}. The offset is still in bytes. */
+  default void put(long offset, float[] values) {
+    Values.copy(this, offset, Access.WRITE, values, ArrayElement.FLOAT, values.length);
+  }
+
+  /** Like {@link #get(long, byte[])}. The offset is still in bytes. */
+  default void get(long offset, double[] values) {
+    Values.copy(this, offset, Access.READ, values, ArrayElement.DOUBLE, values.length);
+  }
+
+  /** Like {@link #put(long, byte[])}. The offset is still in bytes. */
+  default void put(long offset, double[] values) {
+    Values.copy(this, offset, Access.WRITE, values, ArrayElement.DOUBLE, values.length);
+  }
 }

@@ -14,8 +14,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
-import java.util.function.Consumer;
-import java.util.function.Function;
 
 /**
  * A span that the host can reach. It is public only because the compiler infers it for a mix of
@@ -31,10 +29,6 @@ public class HostSpan extends Span implements HostRegion {
 
   @Override
   public HostRegion slice(long offset, long bytes) {
-    return part(offset, bytes);
-  }
-
-  private HostSpan part(long offset, long bytes) {
     return new HostSpan(entry, startOf(offset, bytes), bytes);
   }
 
@@ -120,72 +114,72 @@ public class HostSpan extends Span implements HostRegion {
 
   @Override
   public byte getByte(long offset) {
-    return get(offset, Byte.BYTES, ByteBuffer::get);
+    return (byte) Values.get(this, offset, Byte.BYTES);
   }
 
   @Override
   public void setByte(long offset, byte value) {
-    set(offset, Byte.BYTES, bytes -> bytes.put(value));
+    Values.set(this, offset, Byte.BYTES, value);
   }
 
   @Override
   public short getShort(long offset) {
-    return get(offset, Short.BYTES, ByteBuffer::getShort);
+    return (short) Values.get(this, offset, Short.BYTES);
   }
 
   @Override
   public void setShort(long offset, short value) {
-    set(offset, Short.BYTES, bytes -> bytes.putShort(value));
+    Values.set(this, offset, Short.BYTES, value);
   }
 
   @Override
   public char getChar(long offset) {
-    return get(offset, Character.BYTES, ByteBuffer::getChar);
+    return (char) Values.get(this, offset, Character.BYTES);
   }
 
   @Override
   public void setChar(long offset, char value) {
-    set(offset, Character.BYTES, bytes -> bytes.putChar(value));
+    Values.set(this, offset, Character.BYTES, value);
   }
 
   @Override
   public int getInt(long offset) {
-    return get(offset, Integer.BYTES, ByteBuffer::getInt);
+    return (int) Values.get(this, offset, Integer.BYTES);
   }
 
   @Override
   public void setInt(long offset, int value) {
-    set(offset, Integer.BYTES, bytes -> bytes.putInt(value));
+    Values.set(this, offset, Integer.BYTES, value);
   }
 
   @Override
   public long getLong(long offset) {
-    return get(offset, Long.BYTES, ByteBuffer::getLong);
+    return Values.get(this, offset, Long.BYTES);
   }
 
   @Override
   public void setLong(long offset, long value) {
-    set(offset, Long.BYTES, bytes -> bytes.putLong(value));
+    Values.set(this, offset, Long.BYTES, value);
   }
 
   @Override
   public float getFloat(long offset) {
-    return get(offset, Float.BYTES, ByteBuffer::getFloat);
+    return Float.intBitsToFloat((int) Values.get(this, offset, Float.BYTES));
   }
 
   @Override
   public void setFloat(long offset, float value) {
-    set(offset, Float.BYTES, bytes -> bytes.putFloat(value));
+    Values.set(this, offset, Float.BYTES, Float.floatToRawIntBits(value));
   }
 
   @Override
   public double getDouble(long offset) {
-    return get(offset, Double.BYTES, ByteBuffer::getDouble);
+    return Double.longBitsToDouble(Values.get(this, offset, Double.BYTES));
   }
 
   @Override
   public void setDouble(long offset, double value) {
-    set(offset, Double.BYTES, bytes -> bytes.putDouble(value));
+    Values.set(this, offset, Double.BYTES, Double.doubleToRawLongBits(value));
   }
 
   private HostView open(HostAccess access, long timeoutNanos) {
@@ -194,18 +188,6 @@ public class HostSpan extends Span implements HostRegion {
 
   private Optional<HostView> tryOpen(HostAccess access) {
     return HostView.tryOpen(rangeForOneBuffer(access), access);
-  }
-
-  private <T> T get(long offset, int bytes, Function<ByteBuffer, T> getter) {
-    try (HostView view = part(offset, bytes).read()) {
-      return getter.apply(view.bytes());
-    }
-  }
-
-  private void set(long offset, int bytes, Consumer<ByteBuffer> setter) {
-    try (HostView view = part(offset, bytes).write()) {
-      setter.accept(view.bytes());
-    }
   }
 
   /** Refuses a span that no buffer can cover. */

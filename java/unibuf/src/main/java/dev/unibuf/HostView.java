@@ -41,7 +41,12 @@ public final class HostView implements AutoCloseable {
   private final HostAccess access;
   private final Scope scope;
   private final ViewLeakWatch watch;
-  private final @Nullable Buffer[] buffers = new Buffer[TYPES];
+
+  /** Most views are used as one type, and so need no array. */
+  private @Nullable Buffer first;
+
+  private int typeOfFirst;
+  private @Nullable Buffer @Nullable [] others;
 
   private HostView(Range range, HostAccess access, long claim) {
     this.range = range;
@@ -77,16 +82,21 @@ public final class HostView implements AutoCloseable {
       return null;
     }
     HostView view = null;
+    boolean settled = false;
     try {
+      // Made first, while the GPU is still at work.
+      view = new HostView(range, access, Claims.id(opened));
       long left = timed ? Math.max(0, timeoutNanos - (System.nanoTime() - start)) : timeoutNanos;
-      if (Claims.settle(range, opened, left)) {
-        view = new HostView(range, access, Claims.id(opened));
-      }
-      return view;
+      settled = Claims.settle(range, opened, left);
+      return settled ? view : null;
     } finally {
       if (view == null) {
         Claims.end(range.entry().handle, range.offset(), range.size(), Claims.id(opened));
+      } else if (!settled) {
+        // Nobody has had its buffer, so there is nothing to revoke.
+        view.watch.end();
       }
+      Reference.reachabilityFence(view);
       Reference.reachabilityFence(range);
     }
   }
@@ -135,7 +145,7 @@ public final class HostView implements AutoCloseable {
     if (!access.shared) {
       return cached(type, derive);
     }
-    synchronized (buffers) {
+    synchronized (watch) {
       return cached(type, derive);
     }
   }
@@ -145,10 +155,20 @@ public final class HostView implements AutoCloseable {
     if (scope.isClosed()) {
       throw new IllegalStateException(this + " is closed: open another view.");
     }
-    Buffer buffer = buffers[type];
+    if (first == null) {
+      first = derive.apply(scope.buffer);
+      typeOfFirst = type;
+    }
+    if (type == typeOfFirst) {
+      return first;
+    }
+    if (others == null) {
+      others = new Buffer[TYPES];
+    }
+    Buffer buffer = others[type];
     if (buffer == null) {
       buffer = derive.apply(scope.buffer);
-      buffers[type] = buffer;
+      others[type] = buffer;
     }
     return buffer;
   }

@@ -6,6 +6,7 @@ import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Layouts.KernelArgument;
 import dev.unibuf.internal.bridge.Layouts.KernelArgument.Scalar;
 import dev.unibuf.internal.bridge.Native;
+import dev.unibuf.internal.bridge.WordWriter;
 import dev.unibuf.internal.ledger.OpenStream;
 import dev.unibuf.internal.ledger.Operation;
 import java.util.ArrayList;
@@ -21,33 +22,25 @@ final class Launches {
     Operation launch = new Operation(stream, Objects.requireNonNull(kernel, "kernel").call);
     long module = launch.use(kernel.module);
     Objects.requireNonNull(shape, "shape");
-    List<KernelArgument> converted =
-        new ArrayList<>(Objects.requireNonNull(arguments, "arguments").length);
+    WordWriter out = new WordWriter();
+    new Layouts.Launch(module, kernel.index, shape.layout).writeTo(out);
+    out.write(Objects.requireNonNull(arguments, "arguments").length);
     for (int i = 0; i < arguments.length; i++) {
       Object argument = arguments[i];
-      if (argument == null) {
-        throw new NullPointerException(
-            "argument %d of %s is null: pass 0L for a null pointer.".formatted(i, kernel.call));
+      if (argument instanceof Use use) {
+        new KernelArgument.Pointer(launch.use(use.range), use.access()).writeTo(out);
+      } else if (argument instanceof Span span) {
+        new KernelArgument.Pointer(launch.use(span.range()), Codes.Access.WRITE).writeTo(out);
+      } else if (argument instanceof Integer value) {
+        new Scalar(NumberType.INT, Integer.toUnsignedLong(value)).writeTo(out);
+      } else if (argument instanceof Float value) {
+        long bits = Integer.toUnsignedLong(Float.floatToRawIntBits(value));
+        new Scalar(NumberType.FLOAT, bits).writeTo(out);
+      } else {
+        rarer(launch, argument, i, kernel).writeTo(out);
       }
-      if (argument instanceof GpuArray || argument instanceof Box) {
-        throw new IllegalArgumentException(
-            "argument %d of %s is %s, which is no pointer. Pass the array's newTexture or newSurface, or a Region."
-                .formatted(i, kernel.call, argument));
-      }
-      KernelArgument known =
-          argument instanceof List<?> rows
-              ? table(launch, rows, i, kernel)
-              : convert(launch, argument);
-      if (known == null) {
-        throw new IllegalArgumentException(
-            ("argument %d of %s is a %s. Pass a Region, a Use, a List of those, a primitive value,"
-                    + " or a struct's bytes as a byte[]. Upload an array to a region first.")
-                .formatted(i, kernel.call, argument.getClass().getTypeName()));
-      }
-      converted.add(known);
     }
-    Layouts.Launch what = new Layouts.Launch(module, kernel.index, shape.layout, converted);
-    launch.run((on, ticket) -> Native.launch(on, what, ticket));
+    launch.run((on, ticket) -> Native.launch(on, out, ticket));
     kernel.noteLaunch();
   }
 
@@ -75,20 +68,13 @@ final class Launches {
     return new KernelArgument.Table(rows);
   }
 
-  /** Returns null for a type that no kernel takes. */
-  private static @Nullable KernelArgument convert(Operation launch, Object argument) {
-    if (argument instanceof Use use) {
-      return new KernelArgument.Pointer(launch.use(use.range), use.access());
-    } else if (argument instanceof Span span) {
-      return new KernelArgument.Pointer(launch.use(span.range()), Codes.Access.WRITE);
-    } else if (argument instanceof Texture texture) {
+  /** Takes the other types. They are apart, so that the JIT makes no object for the usual ones. */
+  private static KernelArgument rarer(
+      Operation launch, @Nullable Object argument, int index, Kernel kernel) {
+    if (argument instanceof Texture texture) {
       return new KernelArgument.Binding(launch.use(texture.entry));
     } else if (argument instanceof Surface surface) {
       return new KernelArgument.Binding(launch.use(surface.entry));
-    } else if (argument instanceof Integer value) {
-      return new Scalar(NumberType.INT, Integer.toUnsignedLong(value));
-    } else if (argument instanceof Float value) {
-      return new Scalar(NumberType.FLOAT, Integer.toUnsignedLong(Float.floatToRawIntBits(value)));
     } else if (argument instanceof Long value) {
       return new Scalar(NumberType.LONG, value);
     } else if (argument instanceof Double value) {
@@ -101,7 +87,25 @@ final class Launches {
       return new Scalar(NumberType.BYTE, Byte.toUnsignedLong(value));
     } else if (argument instanceof Boolean value) {
       return new Scalar(NumberType.BOOLEAN, value ? 1 : 0);
+    } else if (argument instanceof byte[] bytes) {
+      return new KernelArgument.Struct(bytes);
+    } else if (argument instanceof List<?> rows) {
+      return table(launch, rows, index, kernel);
     }
-    return argument instanceof byte[] bytes ? new KernelArgument.Struct(bytes) : null;
+    throw refusal(argument, "argument %d of %s".formatted(index, kernel.call));
+  }
+
+  private static RuntimeException refusal(@Nullable Object argument, String which) {
+    if (argument == null) {
+      return new NullPointerException(which + " is null: pass 0L for a null pointer.");
+    } else if (argument instanceof GpuArray || argument instanceof Box) {
+      return new IllegalArgumentException(
+          "%s is %s, which is no pointer. Pass the array's newTexture or newSurface, or a Region."
+              .formatted(which, argument));
+    }
+    return new IllegalArgumentException(
+        ("%s is a %s. Pass a Region, a Use, a List of those, a primitive value, or a struct's bytes"
+                + " as a byte[]. Upload an array to a region first.")
+            .formatted(which, argument.getClass().getTypeName()));
   }
 }

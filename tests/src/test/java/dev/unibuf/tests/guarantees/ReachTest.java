@@ -10,6 +10,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.unibuf.Gpu;
 import dev.unibuf.tests.model.ModelRun;
+import dev.unibuf.tests.support.ArrayType;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -64,6 +65,7 @@ class ReachTest {
               new ClassFileImporter().importPackagesOf(ModelRun.class).stream(),
               new ClassFileImporter()
                       .importClasses(
+                          ArrayType.class,
                           RaceTest.class,
                           Storm.class,
                           PoolStorm.class,

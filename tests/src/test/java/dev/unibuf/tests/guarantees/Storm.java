@@ -130,7 +130,7 @@ final class Storm implements AutoCloseable {
     Target target = targets.get(slot);
     GpuStream stream = streams.get(lane);
     int stamp = target.id << 8 | random.nextInt(256);
-    switch (random.nextInt(31)) {
+    switch (random.nextInt(35)) {
       case 0 -> targets.getAndSet(slot, newTarget(slot)).memory.close();
       case 1 -> streams.getAndSet(lane, gpu.newStream()).close();
       case 2, 3 -> {
@@ -189,6 +189,12 @@ final class Storm implements AutoCloseable {
         }
       }
       case 30 -> doNothing(stream, target);
+      case 31, 32 -> target.memory.put(0, stamps(stamp));
+      case 33, 34 -> {
+        int[] body = new int[INTS];
+        target.memory.get(0, body);
+        check(target, IntBuffer.wrap(body));
+      }
       default -> stream.completion(Runnable::run).join();
     }
   }

@@ -5,6 +5,7 @@ import static dev.unibuf.tests.model.World.PATIENCE;
 
 import dev.unibuf.HostRegion;
 import dev.unibuf.HostView;
+import dev.unibuf.tests.support.ArrayType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -32,6 +33,10 @@ final class HostMoves {
     Scalar(int size) {
       this.size = size;
     }
+  }
+
+  private interface Copy {
+    void run(HostRegion memory, int offset, ByteBuffer value);
   }
 
   private HostMoves() {}
@@ -187,22 +192,34 @@ final class HostMoves {
 
   static void scalar(World world) {
     Scalar type = world.any(List.of(Scalar.values()));
-    Part whole = anyPart(world, type.size);
-    if (whole == null) {
+    access(
+        world,
+        type.size,
+        "scalar",
+        (memory, at, value) -> set(memory, at, type, value),
+        (memory, at, value) -> get(memory, at, type, value));
+  }
+
+  static void array(World world) {
+    ArrayType type = world.any(List.of(ArrayType.values()));
+    int size = (world.anySize() + type.size - 1) / type.size * type.size;
+    access(world, size, "get or put", type::put, type::get);
+  }
+
+  private static void access(World world, int size, String name, Copy write, Copy read) {
+    Part whole = anyPart(world, size);
+    if (whole == null || whole.size() < size) {
       return;
     }
     Part part = world.oneIn(2) ? whole : whole.reading();
     Hold hold = new Hold(Hold.Kind.VIEW, part);
     HostRegion memory = (HostRegion) part.cell().real;
-    ByteBuffer value = world.anyBytes(type.size);
+    ByteBuffer value = world.anyBytes(size);
     if (world.rules.mayWaitForPause(part)) {
       world.resume();
     }
-    Runnable call =
-        part.writes()
-            ? () -> set(memory, part.offset(), type, value)
-            : () -> get(memory, part.offset(), type, value);
-    if (world.call(world.rules.judgeHold(hold), call, "scalar", type, part)) {
+    Runnable call = () -> (part.writes() ? write : read).run(memory, part.offset(), value);
+    if (world.call(world.rules.judgeHold(hold), call, name, part)) {
       world.rules.acceptHold(hold);
       world.rules.release(hold);
       if (part.writes()) {

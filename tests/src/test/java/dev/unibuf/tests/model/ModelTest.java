@@ -16,7 +16,14 @@ class ModelTest {
     assertThat(tally.counts().keySet())
         .contains("CLOSED", "ARGUMENT", "BOUNDS", "CONFLICT", "ATTACH", "revocation")
         .contains("allocate", "register", "attach", "prefetch", "advise", "trim", "stats")
-        .contains("asByteBuffer", "view", "shared view", "tried view", "scalar", "whenReadable")
+        .contains(
+            "asByteBuffer",
+            "view",
+            "shared view",
+            "tried view",
+            "scalar",
+            "get or put",
+            "whenReadable")
         .contains("copy", "fill", "launch", "upload", "download", "sgemm", "checked product")
         .contains(
             "allocateArray",

@@ -25,7 +25,8 @@ final class Moves {
     add(320, HostMoves::view);
     add(60, HostMoves::write);
     add(120, HostMoves::close);
-    add(140, HostMoves::scalar);
+    add(100, HostMoves::scalar);
+    add(60, HostMoves::array);
     add(20, HostMoves::dump);
     add(180, queued(WorkMoves::copy));
     add(120, queued(WorkMoves::fill));

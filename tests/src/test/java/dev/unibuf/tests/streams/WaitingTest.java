@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.unibuf.AccessConflictException;
 import dev.unibuf.Attach;
+import dev.unibuf.DeviceMemory;
 import dev.unibuf.GpuInterruptedException;
 import dev.unibuf.GpuStream;
 import dev.unibuf.HostRegion;
@@ -223,5 +224,20 @@ class WaitingTest extends GpuSuite {
       }
       assertThat(Floats.read(x)).containsOnly(round + 1);
     }
+  }
+
+  @Test
+  void aPauseHoldsNoStreamThatNeedsOnlyEarlierWorkOnDeviceMemory() {
+    Simulator simulator = simulate();
+    DeviceMemory x = keep(gpu.allocateDevice(Float.BYTES));
+    DeviceMemory y = keep(gpu.allocateDevice(Float.BYTES));
+    stream.copy(x, y);
+    stream.synchronize();
+    stream.fillFloats(x, 7);
+    keep(simulator.pause(stream));
+    stream.fillFloats(y, 8);
+    float[] seen = new float[1];
+    newStream("other").download(x, seen);
+    assertThat(seen).containsExactly(7);
   }
 }

@@ -30,6 +30,21 @@ public final class Codes {
   /** What {@code pollSocket} returns until the descriptor has passed. */
   public static final long STILL_PASSING = -1;
 
+  /** The least length of an array that Java sends. Its first word counts the words in use. */
+  public static final long USUAL_WORDS = 40;
+
+  /** The longest that one native call polls for. */
+  public static final long SPIN_SLICE_NANOS = 50000;
+
+  /** The most bytes that {@code copyArray} takes. */
+  public static final long LARGEST_BRIEF_ACCESS = 8192;
+
+  /**
+   * What {@code readValue} gives if it has not read. A view then reads the value, even if it is
+   * this.
+   */
+  public static final long NOT_READ = -24301;
+
   private Codes() {}
 
   /** What is done to some bytes. */
@@ -70,6 +85,16 @@ public final class Codes {
     WRITTEN_REGION,
     VALUE,
     TABLE
+  }
+
+  /** The type of an array's elements. */
+  public enum ArrayElement {
+    BYTE,
+    SHORT,
+    INT,
+    LONG,
+    FLOAT,
+    DOUBLE
   }
 
   /** The type of each channel of an array's elements. */

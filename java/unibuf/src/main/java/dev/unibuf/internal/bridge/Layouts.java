@@ -368,18 +368,13 @@ public final class Layouts {
   }
 
   /** A launch of the kernel that has this index in its module. */
-  public record Launch(
-      long module, long kernel, Layouts.LaunchShape shape, List<Layouts.KernelArgument> arguments)
+  public record Launch(long module, long kernel, Layouts.LaunchShape shape)
       implements WordWriter.Layout {
     @Override
     public void writeTo(WordWriter out) {
       out.write(module);
       out.write(kernel);
       shape.writeTo(out);
-      out.write(arguments.size());
-      for (Layouts.KernelArgument each : arguments) {
-        each.writeTo(out);
-      }
     }
   }
 

@@ -75,6 +75,31 @@ public final class Native {
 
   private static native long reduceRaw(long stream, long[] call, long ticket);
 
+  // brief.rs
+
+  /** Returns the value's bits with zeroes above them, or {@code NOT_READ}. */
+  public static native long readValue(long memory, long offset, long size);
+
+  /** Returns whether it has written. */
+  public static native boolean writeValue(long memory, long offset, long size, long bits);
+
+  /**
+   * Copies all {@code length} elements of an array, which must be of that type. The {@code access}
+   * is the memory's. It returns whether it has copied.
+   */
+  public static boolean copyArray(
+      long memory,
+      long offset,
+      Codes.Access access,
+      Object array,
+      Codes.ArrayElement element,
+      long length) {
+    return copyArrayRaw(memory, offset, access.ordinal(), array, element.ordinal(), length);
+  }
+
+  private static native boolean copyArrayRaw(
+      long memory, long offset, int access, Object array, int element, long length);
+
   // cards.rs
 
   public static native void setLibraryPaths(
@@ -323,8 +348,9 @@ public final class Native {
   /** Returns what the compiler has warned of since the last call, or null. */
   public static native @Nullable String takeWarnings(long module);
 
-  public static long launch(long stream, Layouts.Launch launch, long ticket) {
-    return launchRaw(stream, WordWriter.of(launch), ticket);
+  /** Takes a {@code Layouts.Launch}, a count, and that many of {@code Layouts.KernelArgument}. */
+  public static long launch(long stream, WordWriter launch, long ticket) {
+    return launchRaw(stream, launch.words(), ticket);
   }
 
   private static native long launchRaw(long stream, long[] launch, long ticket);
@@ -380,7 +406,8 @@ public final class Native {
       long memory, long offset, long size, int kind, boolean onlyIfReady, long thread);
 
   /** Succeeds once the host may touch the claim's bytes. */
-  public static native long settleClaim(long memory, long offset, long size, long claim);
+  public static native long settleClaim(
+      long memory, long offset, long size, long claim, long timeoutNanos);
 
   /** Returns whether {@code revert} is due. */
   public static native boolean endClaim(long memory, long offset, long size, long claim);
@@ -542,6 +569,9 @@ public final class Native {
   /** Returns a wait. */
   public static native long workSoFar(long stream);
 
+  /** Like {@code workSoFar}, but polls first, and returns 0 if the work is done by then. */
+  public static native long synchronize(long stream, long timeoutNanos);
+
   // transfers.rs
 
   /** Finds staging, and returns a transfer that the caller must end. */
@@ -564,7 +594,7 @@ public final class Native {
 
   public static native void queuePiece(long transfer, long slot, long offset);
 
-  /** Returns a wait for the last copy through a slot. */
+  /** Returns a wait for the last copy through a slot, or 0 if that ends while this polls. */
   public static native long slotFree(long transfer, long slot);
 
   public static native void endTransfer(long transfer);

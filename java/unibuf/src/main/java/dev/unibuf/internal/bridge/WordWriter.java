@@ -6,26 +6,28 @@ import java.util.Arrays;
 
 /** Lays a value out as the {@code long[]} that {@code bridge/words.rs} reads. */
 public final class WordWriter {
-  /** Enough for a launch with a few arguments. Words that are left over are not read. */
-  private static final int USUAL_COUNT = 32;
-
   /** One of the {@link Layouts} that Java sends. */
   public interface Layout {
     void writeTo(WordWriter out);
   }
 
-  private long[] words = new long[USUAL_COUNT];
-  private int count;
+  private long[] words = new long[(int) Codes.USUAL_WORDS];
 
-  private WordWriter() {}
+  /** The first word is kept for this. */
+  private int count = 1;
 
   static long[] of(Layout value) {
     WordWriter out = new WordWriter();
     value.writeTo(out);
-    return out.words;
+    return out.words();
   }
 
-  void write(long word) {
+  long[] words() {
+    words[0] = count;
+    return words;
+  }
+
+  public void write(long word) {
     if (count == words.length) {
       words = Arrays.copyOf(words, 2 * count);
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class LeakWatchList {
   private static final int LANES = 64;
 
-  private final Lane[] lanes = Stream.generate(Lane::new).limit(LANES).toArray(Lane[]::new);
+  private final Lane[] lanes = Stream.generate(PaddedLane::new).limit(LANES).toArray(Lane[]::new);
 
   LeakWatchList() {}
 
@@ -41,8 +41,7 @@ public final class LeakWatchList {
    * A linked list behind a spin lock, which costs a third of a monitor. Nothing waits long under
    * it.
    */
-  @SuppressWarnings("UnusedVariable")
-  public static final class Lane {
+  public static class Lane {
     private static final AtomicIntegerFieldUpdater<Lane> HELD =
         AtomicIntegerFieldUpdater.newUpdater(Lane.class, "held");
 
@@ -50,9 +49,6 @@ public final class LeakWatchList {
     private volatile int held;
 
     private @Nullable LeakWatch first;
-
-    // Keeps neighbouring lanes off this one's cache lines.
-    private long p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13;
 
     private Lane() {}
 
@@ -145,5 +141,14 @@ public final class LeakWatchList {
         Threads.offerCore();
       }
     }
+  }
+
+  /**
+   * Keeps the next lane off this one's cache lines. The JVM puts a class's own longs between its
+   * other fields, but a subclass's after them.
+   */
+  @SuppressWarnings("UnusedVariable")
+  private static final class PaddedLane extends Lane {
+    private long p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15;
   }
 }

@@ -30,7 +30,8 @@ public final class Claims {
   private static boolean await(Range range, long claim, long timeoutNanos) {
     Entry entry = range.entry();
     Calls.Attempt settle =
-        ticket -> Native.settleClaim(entry.handle, range.offset(), range.size(), claim);
+        ticket ->
+            Native.settleClaim(entry.handle, range.offset(), range.size(), claim, timeoutNanos);
     return Calls.make(entry.gpu, timeoutNanos, true, settle) != Calls.TIMED_OUT;
   }
 

@@ -66,9 +66,11 @@ public final class OpenGpu {
     return !closed;
   }
 
-  /** Waits for a native wait and ends it. Returns false if time ran out first. */
+  /**
+   * Waits for a native wait, unless that is 0, and ends it. Returns false if time ran out first.
+   */
   public boolean await(long wait, long timeoutNanos) {
-    return newWaiter(timeoutNanos).await(wait);
+    return wait == 0 || newWaiter(timeoutNanos).await(wait);
   }
 
   /** Like {@link #await(long, long)}, for as long as it takes. */
@@ -78,7 +80,9 @@ public final class OpenGpu {
 
   /** Like {@link #await(long)}, but an interrupt only stays set. */
   public void awaitUninterruptibly(long wait) {
-    new Waiter(blockedThreads, Waiter.FOREVER, false).await(wait);
+    if (wait != 0) {
+      new Waiter(blockedThreads, Waiter.FOREVER, false).await(wait);
+    }
   }
 
   public Waiter newWaiter(long timeoutNanos) {

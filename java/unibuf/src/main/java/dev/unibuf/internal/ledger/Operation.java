@@ -2,8 +2,7 @@ package dev.unibuf.internal.ledger;
 
 import dev.unibuf.internal.bridge.Layouts;
 import java.lang.ref.Reference;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 
 /**
  * One operation on a stream. It checks that what the operation names is open, and keeps that
@@ -17,7 +16,8 @@ public final class Operation {
 
   private final OpenStream stream;
   private final String call;
-  private final List<Entry> operands = new ArrayList<>(4);
+  private Entry[] operands = new Entry[4];
+  private int count;
 
   /** Messages name the operation as {@code call}. */
   public Operation(OpenStream stream, String call) {
@@ -27,14 +27,16 @@ public final class Operation {
 
   /** Returns the handle of something that the operation uses. */
   public long use(Entry entry) {
-    operands.add(entry);
+    if (count == operands.length) {
+      operands = Arrays.copyOf(operands, 2 * count);
+    }
+    operands[count++] = entry;
     return entry.handleFor(call);
   }
 
   /** Returns bytes that the operation uses, as the bridge takes them. */
   public Layouts.Region use(Range range) {
-    operands.add(range.entry());
-    return range.regionFor(call);
+    return new Layouts.Region(use(range.entry()), range.offset(), range.size());
   }
 
   /** Makes the call until no obstacle is left, and returns its result. */
@@ -43,7 +45,7 @@ public final class Operation {
       long result = Calls.make(stream.gpu, ticket -> queueing.call(stream.handleFor(call), ticket));
       GraphRecording recording = stream.recording();
       if (recording != null) {
-        recording.named.addAll(operands);
+        recording.named.addAll(Arrays.asList(operands).subList(0, count));
       }
       return result;
     } finally {

@@ -54,12 +54,12 @@ final class Pieces {
     OpenGpu gpu = transfer.stream.gpu;
     long largest = gpu.largestPiece;
     // A direct buffer may be confined to this thread.
-    int cores = host.isDirect() ? 1 : Runtime.getRuntime().availableProcessors() / 2;
+    int cores =
+        host.isDirect() || size <= largest ? 1 : Runtime.getRuntime().availableProcessors() / 2;
     int workers = (int) Math.max(1, Math.min(Math.min(cores, MOST_WORKERS), size / largest / 2));
     long share = Long.highestOneBit(gpu.pinnedBudget.limit / BUDGET_SHARE / 2 / workers);
     long piece = Math.min(Math.min(size, largest), Math.max(SMALLEST_PIECE, share));
 
-    Headroom.require();
     long handle = stage(transfer, piece, piece == size ? 1 : 2 * workers);
     try {
       if (transfer.delivery == null) {
@@ -102,6 +102,8 @@ final class Pieces {
 
   private void run() {
     if (!staging.beginsWithItsPiece()) {
+      // Once it is open, others wait for its end.
+      Headroom.require();
       begin();
       share();
     } else if (upload) {
@@ -120,10 +122,7 @@ final class Pieces {
 
   /** Has the transfer accepted. This is the last step that an interrupt can stop. */
   private void begin() {
-    long arrival = Calls.make(gpu, ticket -> Native.beginTransfer(handle, ticket));
-    if (arrival != 0) {
-      gpu.await(arrival);
-    }
+    gpu.await(Calls.make(gpu, ticket -> Native.beginTransfer(handle, ticket)));
   }
 
   private void work(int worker) {

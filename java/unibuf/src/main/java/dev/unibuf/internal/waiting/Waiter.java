@@ -1,5 +1,7 @@
 package dev.unibuf.internal.waiting;
 
+import static dev.unibuf.internal.bridge.Codes.SPIN_SLICE_NANOS;
+
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.platform.Failure;
 import dev.unibuf.internal.platform.Threads;
@@ -18,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 public final class Waiter {
   public static final long FOREVER = Long.MAX_VALUE;
 
-  private static final long SPIN_SLICE_NANOS = 50_000;
   static final long SPIN_NANOS = 3_000_000;
   private static final long LONGEST_SLEEP_NANOS = 1_000_000;
   private static final int SLEEP_SHARE = 64;
