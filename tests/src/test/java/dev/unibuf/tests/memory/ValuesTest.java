@@ -43,11 +43,12 @@ class ValuesTest extends GpuSuite {
             keep(gpu.register(ByteBuffer.allocateDirect(room))));
     for (HostRegion memory : kinds) {
       for (int size : new int[] {0, type.size, 2 * KIB, 8 * KIB, 8 * KIB + type.size}) {
-        ByteBuffer values = bytes(size);
-        new Random(size).nextBytes(values.array());
+        byte[] noise = new byte[size];
+        new Random(size).nextBytes(noise);
+        ByteBuffer values = bytes(size).put(0, noise);
         type.put(memory.slice(2, room - 2), 3, values);
         try (HostView view = memory.read()) {
-          assertThat(view.bytes()).isEqualTo(bytes(room).put(5, values.array()));
+          assertThat(view.bytes()).isEqualTo(bytes(room).put(5, noise));
         }
         ByteBuffer back = bytes(size);
         type.get(memory, 5, back);

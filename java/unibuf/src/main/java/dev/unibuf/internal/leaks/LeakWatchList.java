@@ -46,6 +46,7 @@ public final class LeakWatchList {
         AtomicIntegerFieldUpdater.newUpdater(Lane.class, "held");
 
     /** Releasing is a call, and so falls back on a plain write where the stack has no room. */
+    @SuppressWarnings("UnusedVariable") // HELD reads it.
     private volatile int held;
 
     private @Nullable LeakWatch first;
