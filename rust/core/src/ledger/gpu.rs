@@ -9,7 +9,7 @@ use super::transfers::OpenTransfers;
 use crate::base::sync::Mutex;
 use crate::base::sync::atomic::Ordering::{Relaxed, SeqCst};
 use crate::base::sync::atomic::{AtomicBool, AtomicU64};
-use crate::base::{Error, LANES, Padded, Result, error, lanes};
+use crate::base::{Bytes, Error, LANES, Padded, Result, error, lanes};
 use crate::pool::{BudgetSettings, Pool};
 use crate::time::{Card, Points, Timeline, TimelineList};
 
@@ -25,6 +25,10 @@ pub(crate) struct Gpu {
     /// Present if any card of the machine is limited.
     pub(super) limited_record: Option<Arc<Mutex<LimitedRecord>>>,
     pub pool: Pool,
+    /// The largest allocation that work in the middle of a run may use. Once closed, that comes back
+    /// only at the run's end, which must not cost a program its room. So under a device budget that
+    /// the user has set, it is zero.
+    pub(super) largest_in_run: Bytes,
     /// The stream for unibuf's own work, such as zeroing new device memory.
     pub housekeeping: Arc<Timeline>,
     /// The open streams, by their timelines' ids.
@@ -133,6 +137,10 @@ impl GpuHandle {
             card: Arc::clone(card),
             limited_record: card.limited_record(),
             pool,
+            largest_in_run: Bytes(match budgets.device {
+                Some(_) => 0,
+                None => card.capabilities().total_memory.0 / 1024,
+            }),
             housekeeping: Timeline::new(card, "unibuf".to_owned(), queue, false),
             streams: Mutex::default(),
             streams_made: AtomicU64::new(0),

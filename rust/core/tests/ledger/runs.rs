@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use unibuf_core::Region;
+use unibuf_core::backend::{MemoryKind, Precision, Reduction, Vector};
+use unibuf_core::blas::HostReduction;
 use unibuf_core::conflict::Access::{Read, Write};
+use unibuf_core::{BudgetSettings, Bytes, Region, TransferRequest};
+use unibuf_simulator::{Call, CardModel};
 
 use crate::java::*;
 use crate::rig::*;
@@ -110,4 +113,70 @@ fn a_stream_that_another_has_waited_for_has_no_more_runs() {
     fill(rig.a, y, 2).unwrap();
     copy(rig.b, x, result).unwrap();
     assert_eq!(read(result), [2; 64]);
+}
+
+/// Whether the last operation on "a" gets an event before later work on `other` is queued.
+fn has_ended_its_run(rig: &Rig, other: Region) -> bool {
+    events_in(rig, || fill(rig.a, other, 1).unwrap()) == 1
+}
+
+#[test]
+fn a_transfer_and_a_reduction_end_their_runs_though_they_name_only_device_memory() {
+    let rig = Rig::full();
+    let (x, y) = (zeroed(&rig), zeroed(&rig));
+    let _pause = rig.pause(rig.a);
+    for access in [Read, Write] {
+        let request = TransferRequest {
+            region: x,
+            access,
+            delivery: None,
+            piece: x.size,
+            slots: 1,
+            retry_when_full: false,
+        };
+        let transfer = call(|_| rig.a.stage(request)).unwrap();
+        call(|ticket| transfer.begin(ticket)).unwrap();
+        transfer.end();
+        assert!(has_ended_its_run(&rig, y));
+    }
+    for n in [4, 0] {
+        let (precision, reduction) = (Precision::Single, Reduction::Asum);
+        let sum = HostReduction { precision, reduction, n, x: Vector { at: x, inc: 1 } };
+        let wait = call(|ticket| rig.a.reduce("sasum", sum, ticket)).unwrap();
+        assert!(has_ended_its_run(&rig, y));
+        wait.end();
+    }
+}
+
+#[test]
+fn later_work_keeps_no_memory_that_a_budget_could_miss() {
+    let set = BudgetSettings { device: Some(Bytes(1 << 20)), ..BudgetSettings::default() };
+    let rig = Rig::new(CardModel::default(), set);
+    let (x, y) = (zeroed(&rig), zeroed(&rig));
+    let _pause = rig.pause(rig.a);
+    fill(rig.a, x, 1).unwrap();
+    assert!(has_ended_its_run(&rig, y));
+
+    let rig = Rig::full();
+    let share = rig.gpu.card().unwrap().capabilities().total_memory.0 / 1024;
+    let y = zeroed(&rig);
+    for (size, ends) in [(share, false), (share + 1, true)] {
+        let x = part(allocate(rig.gpu, MemoryKind::Device, size).unwrap(), 0, 8);
+        fill(rig.a, x, 1).unwrap();
+        synchronize(rig.a).unwrap();
+        fill(rig.a, x, 2).unwrap();
+        assert_eq!(has_ended_its_run(&rig, y), ends);
+    }
+}
+
+#[test]
+fn an_event_that_could_not_be_recorded_is_tried_again() {
+    let rig = Rig::full();
+    let (y, result) = (zeroed(&rig), rig.mapped());
+    fill(rig.a, result, 7).unwrap();
+    rig.simulator.fail(Call::RecordEvent, 0);
+    assert!(fill(rig.a, y, 1).is_err());
+    let _pause = rig.pause(rig.a);
+    fill(rig.a, y, 1).unwrap();
+    assert_eq!(read(result), [7; 64]);
 }

@@ -37,13 +37,20 @@ fn explore(share: u64, scenario: impl Fn() + Copy + Send + Sync + 'static) {
     println!("{done} schedules from seed {seed}");
 }
 
-fn three_threads_make_any_calls(limited: bool) {
-    let world = Arc::new(World::open(limited));
-    (0..3).for_each(|_| world.use_at_random());
-    let program = |world: Arc<World>| move || (0..2).for_each(|_| world.act_at_random());
-    let threads = [(); 3].map(|()| thread::spawn(program(Arc::clone(&world))));
+/// Has each of some threads `act` a few times, and then checks and closes the world.
+fn race(world: World, threads: usize, acts: usize, act: fn(&World)) {
+    let world = Arc::new(world);
+    let program = |world: Arc<World>| move || (0..acts).for_each(|_| act(&world));
+    let threads: Vec<_> =
+        (0..threads).map(|_| thread::spawn(program(Arc::clone(&world)))).collect();
     threads.into_iter().for_each(|thread| thread.join().unwrap());
     Arc::into_inner(world).unwrap().check_and_close();
+}
+
+fn three_threads_make_any_calls(limited: bool) {
+    let world = World::open(limited);
+    (0..3).for_each(|_| world.use_at_random());
+    race(world, 3, 2, World::act_at_random);
 }
 
 #[test]
@@ -58,26 +65,12 @@ fn any_calls_on_a_limited_card() {
 
 #[test]
 fn scratch_passes_between_threads_and_streams_in_order() {
-    explore(10, || {
-        let world = Arc::new(World::open(false));
-        let program = |world: Arc<World>| {
-            move || (0..3).for_each(|_| world.use_scratch(world.any_stream()).unwrap())
-        };
-        let threads = [(); 2].map(|()| thread::spawn(program(Arc::clone(&world))));
-        threads.into_iter().for_each(|thread| thread.join().unwrap());
-        Arc::into_inner(world).unwrap().check_and_close();
-    });
+    explore(10, || race(World::open(false), 2, 3, |it| it.use_scratch(it.any_stream()).unwrap()));
 }
 
 #[test]
 fn brief_accesses_meet_neither_each_other_nor_what_ends_their_permits() {
-    explore(4, || {
-        let world = Arc::new(World::open(false));
-        let program = |world: Arc<World>| move || (0..4).for_each(|_| world.access_or_interfere());
-        let threads = [(); 3].map(|()| thread::spawn(program(Arc::clone(&world))));
-        threads.into_iter().for_each(|thread| thread.join().unwrap());
-        Arc::into_inner(world).unwrap().check_and_close();
-    });
+    explore(4, || race(World::open(false), 3, 4, World::access_or_interfere));
 }
 
 #[test]

@@ -84,16 +84,6 @@ impl Job {
         !matches!(self.effect, Effect::Record(_) | Effect::Follow)
     }
 
-    /// The job's last step, if it only computes or moves bytes.
-    pub(super) fn plain_work(&self) -> Option<&Work> {
-        match &self.effect {
-            Effect::Run(Work::Semaphore(_)) => None,
-            Effect::Run(work) => Some(work),
-            Effect::RunAll(steps) => steps.last(),
-            _ => None,
-        }
-    }
-
     pub(super) fn memories(&self) -> impl Iterator<Item = EntryHandle> {
         self.operands.iter().map(|operand| operand.memory)
     }

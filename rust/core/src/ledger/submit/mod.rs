@@ -5,6 +5,7 @@ mod accepted;
 mod admit;
 mod job;
 mod parents;
+mod runs;
 mod setup;
 
 use std::sync::Arc;
@@ -40,13 +41,12 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &mut Job, ticket: Ticket) -> Out
     let accepted = Accepted::record(&mut locked, &job.operands, &job.call, point);
     accepted::record_lasting_effect(stream, job, &turn, &mut locked);
     let pending_attach = job.attaches().map(|to| PendingAttach::begin(&mut locked.entries[0], to));
-    let private = job.plain_work().filter(|_| locked.entries.iter().all(|it| it.is_private()));
-    let on_card = locked.entries.iter().all(|it| it.is_pooled_device_memory() || it.is_object());
+    let in_run = runs::place_of(&stream.gpu, job, &locked);
     locked.unlock();
 
     // With only the turn held, as the driver may block.
-    match private {
-        Some(work) => turn.mark_last_unless_in_run(work, !on_card)?,
+    match in_run {
+        Some((work, place)) => turn.mark_last_unless_in_run(work, place)?,
         None => turn.mark_last()?,
     }
     accepted.enqueue(&mut turn, &attaches, &job.effect)?;

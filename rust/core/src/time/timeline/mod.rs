@@ -14,7 +14,7 @@ use self::placeholder::Transfer;
 use self::progress::Progress;
 pub(crate) use self::progress::Query;
 use self::turn::OpenQueue;
-pub(crate) use self::turn::Turn;
+pub(crate) use self::turn::{InRun, Turn};
 use super::card::Card;
 use super::points::{Point, Points};
 use super::stalls::Prerequisites;

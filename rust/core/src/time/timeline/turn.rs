@@ -16,11 +16,19 @@ use crate::time::{Freeing, Point, Points};
 /// again, only at a mark.
 const LONGEST_RUN: u64 = 32;
 
+/// Where in a run an operation may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InRun {
+    Anywhere,
+    /// It gets a mark before any more work follows.
+    Last,
+}
+
 pub(super) struct OpenQueue {
     queue: Arc<dyn Queue>,
     /// Unfinished work of other streams that this one already waits for.
     ordered_after: Points,
-    /// The latest operations that were queued with no mark between them.
+    /// The latest run. The next operation can join it only if it ends with the last one.
     run: Range<u64>,
 }
 
@@ -70,6 +78,10 @@ impl Turn<'_> {
         self.open_queue.as_ref().expect("a turn's stream is open")
     }
 
+    fn open_mut(&mut self) -> &mut OpenQueue {
+        self.open_queue.as_mut().expect("a turn's stream is open")
+    }
+
     pub fn queue(&self) -> &dyn Queue {
         &*self.open().queue
     }
@@ -86,23 +98,26 @@ impl Turn<'_> {
 
     /// Like [`mark_last`](Self::mark_last), before `work` that nothing outside the card can hold up.
     ///
-    /// A mark costs a twentieth of a launch, and the host never waits for just one operation on
-    /// device memory. So a run of those goes without, until the host waits for the stream or another
-    /// stream does. The first stream to do so may wait for the rest of the run too. Work that the
-    /// host can see is the last of its run.
+    /// A mark costs a twentieth of a launch. So a *run* of such work goes without, until the host
+    /// waits for the stream or another stream does. That one may wait for the rest of a run too.
     #[inline]
-    pub fn mark_last_unless_in_run(&mut self, work: &Work, host_sees_it: bool) -> Result<()> {
+    pub fn mark_last_unless_in_run(&mut self, work: &Work, place: InRun) -> Result<()> {
         let (timeline, next) = (self.timeline, self.timeline.queued.load(Acquire) + 1);
-        let open = self.open_queue.as_mut().expect("a turn's stream is open");
-        let joins = open.run.end == next
-            && next - open.run.start < LONGEST_RUN
-            && timeline.awaited.load(Acquire) < open.run.start
+        let Range { mut start, end } = self.open().run;
+        let joins = end == next
+            && next - start < LONGEST_RUN
+            && timeline.awaited.load(Acquire) < start
             && !timeline.is_followed.load(Acquire)
             && !timeline.was_lent.load(Acquire)
-            && !open.queue.may_hold(work);
-        let start = if joins { open.run.start } else { next };
-        open.run = if host_sees_it { 0..0 } else { start..next + 1 };
-        if joins { Ok(()) } else { self.mark_last() }
+            && !self.queue().may_hold(work);
+        if !joins {
+            self.mark_last()?;
+            start = next;
+        }
+        if place == InRun::Anywhere {
+            self.open_mut().run = start..next + 1;
+        }
+        Ok(())
     }
 
     /// Numbers the operation. It counts as queued when the turn ends, even if it failed.
@@ -131,7 +146,7 @@ impl Turn<'_> {
                 // Whatever holds that stream up would hold up this one's run too.
                 self.mark_last()?;
                 point.timeline.precede(point.operation, self.queue())?;
-                let open_queue = self.open_queue.as_mut().expect("a turn's stream is open");
+                let open_queue = self.open_mut();
                 if !std::mem::replace(&mut pruned, true) {
                     open_queue.ordered_after.forget_done();
                 }
