@@ -98,7 +98,9 @@ impl Store {
             self.sizing.note_returned(&returned.block);
         }
         returned.work.resolve_transfers();
-        if (self.closed || !returned.block.reusable) && !returned.work.is_empty() {
+        // One that the simulator is to watch must come past `line_up` once its work is done.
+        let is_wanted = !self.closed && (returned.block.reusable || returned.owner.is_some());
+        if !is_wanted && !returned.work.is_empty() {
             self.free(returned.work, returned.block);
         } else {
             self.line_up(returned);

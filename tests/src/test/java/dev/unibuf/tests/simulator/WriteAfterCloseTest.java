@@ -9,12 +9,14 @@ import dev.unibuf.MappedMemory;
 import dev.unibuf.Simulator;
 import dev.unibuf.tests.support.GpuSuite;
 import dev.unibuf.tests.support.Kind;
+import dev.unibuf.tests.support.PropertyChange;
 import java.lang.reflect.Field;
 import java.nio.Buffer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The simulator reports a library that writes through the address of closed memory. */
 class WriteAfterCloseTest extends GpuSuite {
@@ -114,8 +116,12 @@ class WriteAfterCloseTest extends GpuSuite {
     assertRefused(DeviceLostException.class, gpu::close, "\"batch\"");
   }
 
-  @Test
-  void memoryClosedUnderWorkIsWatchedOnceThatIsDone() throws ReflectiveOperationException {
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "false"})
+  void memoryClosedUnderWorkIsWatchedOnceThatIsDone(String pool)
+      throws ReflectiveOperationException {
+    keep(new PropertyChange("unibuf.pool", pool));
+    simulator = simulate();
     Library library;
     try (Simulator.Pause pause = simulator.pause();
         MappedMemory memory = gpu.allocateMapped(4, labelled("batch"))) {
