@@ -89,6 +89,8 @@ pub(super) struct Budgets {
 /// Why a charge was not made.
 pub(super) struct Shortfall {
     pub missing: u64,
+    /// Whether the `Gpu` held that much at the time. By now the reaper may have freed it.
+    pub is_held: bool,
     /// The card's free memory, if that and not the budget is what falls short.
     pub card_free: Option<Bytes>,
 }
@@ -144,14 +146,23 @@ impl Budgets {
         let account = &mut accounts[budget as usize];
         let missing = size.0.saturating_sub(account.limit - account.reserved);
         if missing > 0 {
-            return Err(Shortfall { missing, card_free: None });
+            return Err(Shortfall {
+                missing,
+                is_held: missing <= account.reserved,
+                card_free: None,
+            });
         }
         if let Some((most, Bytes(free))) = self.card_room.as_ref().zip(card_free) {
             // Managed pages may or may not be on the card, and so missing from `free`, right now.
             let most = most.fetch_max(free + on_card, Relaxed).max(free + on_card);
             let room = most.saturating_sub(managed + on_card).min(free);
             if size.0 > room {
-                return Err(Shortfall { missing: size.0 - room, card_free: Some(Bytes(room)) });
+                let missing = size.0 - room;
+                return Err(Shortfall {
+                    missing,
+                    is_held: missing <= managed + on_card,
+                    card_free: Some(Bytes(room)),
+                });
             }
         }
         account.reserved += size.0;

@@ -46,7 +46,7 @@ impl Pool {
         let neighbours = self.budgets.neighbours(budget);
         let held = self.reserved(neighbours);
         let free = self.card_room_if_guarded(budget)?;
-        let mut last = (Bytes(0), Shortfall { missing: 0, card_free: None });
+        let mut last = (Bytes(0), Shortfall { missing: 0, is_held: false, card_free: None });
         for &size in sizes {
             let shortfall = match self.budgets.charge(budget, size, free) {
                 Err(shortfall) => shortfall,

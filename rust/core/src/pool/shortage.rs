@@ -75,7 +75,7 @@ impl Pool {
             + sum(&|it| store.in_flight.bytes[it as usize] + self.budgets.account(it).closed);
         drop(store);
 
-        let could_fit = size <= self.largest(demand) && short.missing <= self.reserved(neighbours);
+        let could_fit = size <= self.largest(demand) && short.is_held;
         if !demand.retry_when_full || !could_fit {
             return self.exhausted(demand.budget, size, short).into();
         }

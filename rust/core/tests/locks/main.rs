@@ -87,3 +87,18 @@ fn a_budget_never_refuses_what_the_reaper_is_giving_back() {
         world.check_and_close();
     });
 }
+
+#[test]
+fn a_waiter_is_never_refused_as_the_budget_comes_free() {
+    explore(4, || {
+        let world = Arc::new(World::open(true));
+        world.memories.iter().for_each(|memory| world.close(*memory));
+        let all = world.allocate(MemoryKind::Managed, Visibility::Host, MANAGED_BUDGET).unwrap();
+        let waiting = Arc::clone(&world);
+        let waiter = thread::spawn(move || waiting.wait_for_managed_budget().unwrap());
+        world.close(all);
+        world.gpu.trim().unwrap().end();
+        waiter.join().unwrap();
+        Arc::into_inner(world).unwrap().check_and_close();
+    });
+}

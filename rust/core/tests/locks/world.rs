@@ -76,6 +76,19 @@ impl World {
         allocate(&self.java, self.gpu, (kind, visibility), size)
     }
 
+    /// Asks for the whole managed budget until it is there, as `waitingUpTo` does.
+    pub fn wait_for_managed_budget(&self) -> Result<()> {
+        let patient = || AllocationRequest {
+            retry_when_full: true,
+            ..request(Managed, Host, MANAGED_BUDGET)
+        };
+        let allocate = |_| match self.gpu.allocate(patient()) {
+            Err(Obstacle::BudgetSpent(_)) => Err(Obstacle::Busy),
+            outcome => outcome,
+        };
+        self.java.call(allocate).map(drop)
+    }
+
     pub fn close(&self, region: Region) {
         self.java.call(|_| region.memory.close()).unwrap();
     }
