@@ -235,6 +235,7 @@ class RevocationTest extends GpuSuite {
   void noWriteThroughABufferLandsAfterItsRevocation() throws InterruptedException {
     MappedMemory x = mapped("x", 0);
     MappedMemory minusOne = mapped("minus one", -1);
+    int late = 0;
     for (int round = 0; round < 50; round++) {
       ByteBuffer buffer = x.asByteBuffer();
       CountDownLatch writing = new CountDownLatch(1);
@@ -252,8 +253,10 @@ class RevocationTest extends GpuSuite {
       stream.copy(minusOne, x);
 
       assertThatIllegalStateException().isThrownBy(writer::join);
-      assertThat(x.getFloat(0)).isEqualTo(-1);
+      late += x.getFloat(0) == -1 ? 0 : 1;
     }
+    // From JDK 22, the JVM itself very seldom lets an access that has begun finish: JDK-8364167.
+    assertThat(late).isLessThanOrEqualTo(Runtime.version().feature() >= 22 ? 1 : 0);
   }
 
   @Test
