@@ -1,8 +1,8 @@
 //! unibuf's core: it decides who may touch each byte, and queues work on a [`backend::Backend`].
 //!
 //! Java names everything here by a [`Handle`]. No call waits for the GPU beyond a short
-//! [`Polling`], or calls Java: it returns an [`Obstacle`] for Java to clear, and Java then calls again. Start with [`conflict`] and
-//! [`attach`], which hold the rules.
+//! [`Polling`], or calls Java: it returns an [`Obstacle`] for Java to clear, and Java then calls again. Start with [`conflict`],
+//! [`attach`] and [`freshness`], which hold the rules.
 //!
 //! # Layers
 //!
@@ -15,7 +15,7 @@
 //! | `pool` | Budgets, and blocks kept for reuse |
 //! | `time` | How far each stream has come, waits, and the thread that frees |
 //! | `backend` | The traits that CUDA and the simulator implement |
-//! | `rules` | The conflict rule and the attach states |
+//! | `rules` | The conflict rule, the attach states and the freshness rule |
 //! | `base` | Errors, units, handles, ranges and locks |
 //!
 //! # Lock order
@@ -34,7 +34,8 @@ mod time;
 pub use base::{ByteRange, Bytes, DeviceAddress, Error, ErrorKind, Handle, HostAddress, Result};
 pub use ledger::{
     AttachStatus, BufferName, ClaimId, EntryHandle, GpuHandle, LARGEST_BRIEF_ACCESS, LoanHandle,
-    Machine, Obstacle, Opened, Outcome, Region, StreamHandle, Ticket, ViewRequest,
+    Machine, MirroredStats, Movement, MovementKind, Obstacle, Opened, Outcome, Region,
+    StreamHandle, Ticket, ViewRequest,
 };
 pub use ops::{
     AllocationRequest, ArrayRequest, BoxContainer, BoxRequest, Descriptor, DescriptorHandle,
@@ -43,5 +44,5 @@ pub use ops::{
     TransferRequest, blas, no_descriptors,
 };
 pub use pool::{BudgetSettings, HeldBy, Stats, Usage};
-pub use rules::{attach, conflict};
+pub use rules::{attach, conflict, freshness};
 pub use time::{Card, Polling, WaitHandle};

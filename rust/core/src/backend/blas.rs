@@ -128,3 +128,20 @@ pub enum BlasCall<A = DeviceAddress> {
         batch: i64,
     },
 }
+
+impl BlasCall {
+    pub(super) fn addresses(&mut self) -> [Option<&mut DeviceAddress>; 3] {
+        match self {
+            Self::Reduce { reduction: Reduction::Dot(y), x, result, .. } => {
+                [&mut x.at, &mut y.at, result].map(Some)
+            }
+            Self::Reduce { x, result, .. } => [Some(&mut x.at), Some(result), None],
+            Self::Axpy { x, y, .. } | Self::Copy { x, y, .. } => {
+                [Some(&mut x.at), Some(&mut y.at), None]
+            }
+            Self::Scal { x, .. } => [Some(&mut x.at), None, None],
+            Self::Gemv { a, x, y, .. } => [&mut a.at, &mut x.at, &mut y.at].map(Some),
+            Self::Gemm { a, b, c, .. } => [&mut a.at, &mut b.at, &mut c.at].map(Some),
+        }
+    }
+}

@@ -36,10 +36,10 @@ pub use sharing::{
     Exportable, Import, MemoryHandle, MemorySource, OsHandle, OwnedDescriptor, Semaphore,
     SemaphoreHandle, SemaphoreSource, SemaphoreStep, Sharing,
 };
-pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Place, Row, Work};
+pub use work::{Advice, Argument, Launch, LaunchShape, Pattern, Row, Work};
 
 use crate::base::{ByteRange, Bytes, DeviceAddress, HostAddress, Result, refuse};
-pub use crate::rules::Visibility;
+pub use crate::rules::{Place, Visibility};
 
 /// The kinds of memory that a backend allocates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,6 +86,11 @@ pub trait Backend: Any + Send + Sync {
     /// Whether [`Block::hold_back`] does anything.
     fn holds_back_closed_memory(&self) -> bool {
         false
+    }
+
+    /// The byte with which to fill what may hold anything, so that a program which relies on it fails.
+    fn garbage(&self) -> Option<u8> {
+        None
     }
 
     /// Pins and maps host memory that somebody else owns. Dropping the block unpins it.
@@ -145,6 +150,10 @@ pub trait Block: Send + Sync {
     fn write_on_host(&self, _bytes: &[u8]) -> Result<()> {
         refuse!(Argument, "the host cannot write this block.")
     }
+
+    /// Fills some bytes with [`Backend::garbage`], if there is any, from the calling thread. Only blocks of
+    /// mapped memory are asked, for bytes that the host has to itself.
+    fn spoil_on_host(&self, _range: ByteRange) {}
 
     /// Some of the bytes, as a block of their own. Only blocks of mapped or write-combined memory
     /// are asked, and their parts. It never blocks.

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{ArrayName, BlasCall, BoxCopy, Graph, Kernel, SemaphoreStep};
+use super::{ArrayName, BlasCall, BoxCopy, BoxEnd, Graph, Kernel, SemaphoreStep};
 use crate::base::{Bytes, DeviceAddress};
-use crate::rules::Visibility;
+use crate::rules::{Place, Visibility};
 
 /// One piece of GPU work, checked and with its addresses resolved. No size in it is zero, but
 /// that of a launch's argument.
@@ -60,6 +60,41 @@ pub enum Work {
     Semaphore(SemaphoreStep),
 }
 
+impl Work {
+    /// Calls `change` for each address that can be of mirrored memory.
+    #[inline]
+    pub(crate) fn for_each_address(&mut self, mut change: impl FnMut(&mut DeviceAddress)) {
+        match self {
+            Self::Copy { source, target, .. } => [source, target].into_iter().for_each(change),
+            Self::Fill { target, .. } => change(target),
+            Self::Blas(call) => call.addresses().into_iter().flatten().for_each(change),
+            Self::Launch(launch) => {
+                for argument in &mut launch.arguments {
+                    match argument {
+                        Argument::Region { at, .. } => change(at),
+                        Argument::Table { rows, .. } => {
+                            rows.iter_mut().for_each(|row| change(&mut row.at))
+                        }
+                        Argument::Scalar { .. } | Argument::Struct(_) => {}
+                    }
+                }
+            }
+            Self::CopyBox(copy) => {
+                for end in [&mut copy.source, &mut copy.target] {
+                    if let BoxEnd::Pitched(rows) = end {
+                        change(&mut rows.at);
+                    }
+                }
+            }
+            Self::Attach { .. }
+            | Self::Prefetch { .. }
+            | Self::Graph(_)
+            | Self::Clear(_)
+            | Self::Semaphore(_) => {}
+        }
+    }
+}
+
 /// The value that a fill repeats, in native byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pattern {
@@ -83,15 +118,6 @@ impl Pattern {
             Self::Long(_) => 8,
         })
     }
-}
-
-/// Where pages of managed memory can live.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    /// In the host's memory.
-    Host,
-    /// On this card.
-    Device,
 }
 
 /// What the driver can be told about a range of managed memory.

@@ -1,6 +1,7 @@
 //! Sizes, ranges and addresses.
 
 use std::fmt;
+use std::ops::Range;
 
 /// A size in bytes. It prints as people write it: `40 B`, `64 MiB`, `1000000 B`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,9 +54,26 @@ impl ByteRange {
         self.start.max(other.start) < self.end.min(other.end)
     }
 
+    /// The part of it that lies in `other`, which it overlaps.
+    pub(crate) fn within(self, other: Self) -> Self {
+        Self { start: self.start.max(other.start), end: self.end.min(other.end) }
+    }
+
     /// Whether every byte of `other` lies in this range.
     pub fn covers(self, other: Self) -> bool {
         self.start <= other.start && other.end <= self.end
+    }
+}
+
+impl From<Range<u64>> for ByteRange {
+    fn from(Range { start, end }: Range<u64>) -> Self {
+        Self { start, end }
+    }
+}
+
+impl From<ByteRange> for Range<u64> {
+    fn from(range: ByteRange) -> Self {
+        range.start..range.end
     }
 }
 

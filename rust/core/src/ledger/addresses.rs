@@ -63,7 +63,7 @@ impl Listing {
     /// `None` for an entry that takes none.
     #[inline]
     pub fn of(entry: &Entry, handle: EntryHandle) -> Option<Self> {
-        if matches!(entry.backing, Backing::Pooled(_)) || entry.is_object() {
+        if entry.is_private() {
             return None;
         }
         let listed =
@@ -90,21 +90,30 @@ pub(crate) fn list(entry: &mut Entry, handle: EntryHandle) {
     if let Some(listing) = Listing::of(entry, handle) {
         let mut unpooled = UNPOOLED.lock();
         listing.0.into_iter().for_each(|listed| unpooled.insert(listed));
-    } else if LISTS_BLOCKS.load(SeqCst) {
-        list_block_of(entry);
+    } else {
+        list_blocks(entry);
     }
 }
 
-fn list_block_of(entry: &mut Entry) {
-    if let Backing::Pooled(block) = &mut entry.backing {
-        block.list(entry.gpu_ref.gpu.handle.0);
+#[inline]
+pub(super) fn list_blocks(entry: &mut Entry) {
+    if LISTS_BLOCKS.load(SeqCst) {
+        let gpu = entry.gpu_ref.gpu.handle.0;
+        match &mut entry.backing {
+            Backing::Pooled(block) => block.list(gpu),
+            Backing::Mirrored(mirror) => {
+                mirror.host.list(gpu);
+                mirror.copy.iter_mut().for_each(|copy| copy.block.list(gpu));
+            }
+            Backing::Other(_) => {}
+        }
     }
 }
 
 /// Refuses `wanted` if it overlaps memory that the ledger has. The caller holds [`OVERLAP_CHECK`].
 pub(crate) fn check_apart(call: &str, side: Side, wanted: ByteRange) -> Outcome<()> {
     if !LISTS_BLOCKS.swap(true, SeqCst) {
-        ENTRIES.each().for_each(|mut entry| list_block_of(&mut entry));
+        ENTRIES.each().for_each(|mut entry| list_blocks(&mut entry));
     }
     let listed = UNPOOLED
         .lock()
@@ -124,7 +133,12 @@ pub(crate) fn check_apart(call: &str, side: Side, wanted: ByteRange) -> Outcome<
 }
 
 fn check_entry(call: &str, side: Side, wanted: ByteRange, entry: &EntryGuard) -> Outcome<()> {
-    if let Some(theirs) = addresses_of(entry, side).filter(|theirs| theirs.overlaps(wanted)) {
+    // The card can reach mirrored memory's host block too.
+    let mirror = entry.mirror().filter(|_| side == Side::Device(entry.gpu().handle));
+    let host_block = mirror.map(|mirror| ByteRange::at(mirror.host.address.0, entry.size));
+    if let Some(theirs) =
+        addresses_of(entry, side).into_iter().chain(host_block).find(|it| it.overlaps(wanted))
+    {
         let start = wanted.start.max(theirs.start) - theirs.start;
         let shared = ByteRange { start, end: wanted.end.min(theirs.end) - theirs.start };
         refuse!(

@@ -1,4 +1,4 @@
-//! What an entry stands for: a block of the pool, or any other [`Resource`].
+//! What an entry stands for: a block of the pool, a [`Mirror`] of two, or any other [`Resource`].
 //!
 //! The ledger orders and guards all of them alike. The features in `ops` implement the trait, which
 //! is all that the ledger knows of them.
@@ -8,6 +8,7 @@ use std::any::Any;
 use super::addresses::Listing;
 use super::entry::{Entry, EntryHandle};
 use super::gpu::GpuRef;
+use super::mirrors::Mirror;
 use crate::backend::{MemoryKind, Pattern, Work};
 use crate::base::{Bytes, DeviceAddress, HostAddress, Result, error};
 use crate::pool::{PooledBlock, Returned};
@@ -74,6 +75,7 @@ pub(super) const OBJECT_SIZE: Bytes = Bytes(u64::MAX);
 
 pub(crate) enum Backing {
     Pooled(Box<PooledBlock>),
+    Mirrored(Box<Mirror>),
     Other(Box<Other>),
 }
 
@@ -100,6 +102,7 @@ impl Entry {
                 MemoryKind::Managed => "managed",
                 MemoryKind::Device => "device",
             },
+            Backing::Mirrored(_) => "mirrored",
             Backing::Other(other) => other.resource.kind(),
         }
     }
@@ -127,7 +130,7 @@ impl Entry {
     /// Whether only unibuf hands out its bytes, so that no other library or process writes them.
     #[inline]
     pub(super) fn is_private(&self) -> bool {
-        matches!(self.backing, Backing::Pooled(_)) || self.is_object()
+        !matches!(self.backing, Backing::Other(_)) || self.is_object()
     }
 
     #[inline]
@@ -135,10 +138,12 @@ impl Entry {
         matches!(&self.backing, Backing::Pooled(block) if block.kind == MemoryKind::Device)
     }
 
-    /// Null for an object, which Java's types keep out of regions.
+    /// Null for an object, which Java's types keep out of regions, and for mirrored memory with no
+    /// device copy.
     pub(crate) fn device_address(&self) -> DeviceAddress {
         match &self.backing {
             Backing::Pooled(block) => block.address,
+            Backing::Mirrored(mirror) => mirror.device_address().unwrap_or(DeviceAddress(0)),
             Backing::Other(other) => other.placement.map_or(DeviceAddress(0), |at| at.device),
         }
     }
@@ -146,6 +151,7 @@ impl Entry {
     pub(super) fn host_address(&self) -> Option<HostAddress> {
         match &self.backing {
             Backing::Pooled(block) => block.memory.host_address(),
+            Backing::Mirrored(mirror) => mirror.host.memory.host_address(),
             Backing::Other(other) => other.placement?.host,
         }
     }
@@ -175,8 +181,8 @@ impl Entry {
     /// Gives the backing up. It stays allocated until its work is done. `owner` names it to a
     /// backend that holds closed memory back.
     pub(super) fn release(mut self, handle: EntryHandle, owner: Option<String>) {
-        let mut work = Points::default();
-        self.conflicting_work(self.whole(), &mut work);
+        let (whole, mut work) = (self.whole(), Points::default());
+        self.conflicting_work(whole, &mut work);
         let listing = Listing::of(&self, handle);
         let offered_to = if work.is_empty() { None } else { self.stream_to_offer_it_to() };
         let (gpu, lane) = (&self.gpu_ref.gpu, self.gpu_ref.lane);
@@ -188,6 +194,10 @@ impl Entry {
                 if visible && gpu.card.is_limited() {
                     block.reusable = false;
                 }
+                gpu.pool.give_back(lane, Returned { block, work, owner, offered_to }, self.size);
+            }
+            Backing::Mirrored(mirror) => {
+                let block = mirror.release(gpu, handle, whole, &mut work);
                 gpu.pool.give_back(lane, Returned { block, work, owner, offered_to }, self.size);
             }
             Backing::Other(other) => {

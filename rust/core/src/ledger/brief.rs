@@ -8,15 +8,15 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::backing::Backing;
 use super::entry::ENTRIES;
+use super::host::work_before;
 use super::permits::Permit;
 use super::region::Region;
 use super::uses::Uses;
 use crate::base::sync::Mutex;
 use crate::base::{HostAddress, Padded, Result};
-use crate::rules::{Access, Touch};
-use crate::time::{Points, Polling, Wait};
+use crate::rules::{Access, Intent, Place, Touch};
+use crate::time::{Polling, Wait};
 
 /// The most bytes in a brief access. Beside a longer copy, a view costs little.
 pub const LARGEST_BRIEF_ACCESS: usize = 8 << 10;
@@ -36,7 +36,8 @@ enum Attempt {
 
 impl Region {
     /// Has `copy` access these bytes, if nothing is in the way but work that ends while this polls.
-    /// Otherwise it returns false, and a view must wait, revoke or refuse. `copy` must not block.
+    /// Otherwise it returns false, and a view must wait, revoke or refuse. `copy` must not block,
+    /// and one that writes must write every byte.
     #[inline]
     pub fn access_briefly(
         self,
@@ -65,24 +66,32 @@ impl Region {
             return Attempt::NeedsView;
         };
         // Registered memory may be a file, whose pages can be slow to come or be gone.
-        let Backing::Pooled(block) = &entry.backing else { return Attempt::NeedsView };
-        let Some(start) = block.memory.host_address() else { return Attempt::NeedsView };
+        let Some(start) = entry.host_address().filter(|_| entry.is_private()) else {
+            return Attempt::NeedsView;
+        };
+        let reads = touch.access == Access::Read;
         if entry.closed
+            || (reads && entry.must_fetch(touch.range, Intent::Read))
             || !entry.is_plain_to_host(touch.range)
             || entry.conflicting_guards(touch).next().is_some()
             || entry.buffers_over(touch.range).next().is_some()
         {
             return Attempt::NeedsView;
         }
-        let mut work = Points::default();
-        entry.conflicting_work(touch, &mut work);
+        let work = work_before(&entry, touch, None);
         if !work.is_empty() {
             return Attempt::After(Wait::for_work(&entry.gpu().card, work));
         }
         self.copy_in(start, copy);
         let all = Touch { range: entry.whole().range, ..touch };
         let is_idle = |uses: &Uses| uses.are_few() && !uses.any_conflicts_with(all);
-        if entry.claims.is_empty() && entry.uses.as_deref().is_none_or(is_idle) {
+        if let Some(mirror) = entry.mirror_mut().filter(|_| !reads) {
+            mirror.freshness.note_written(Place::Host, touch.range);
+        }
+        if entry.claims.is_empty()
+            && entry.uses.as_deref().is_none_or(is_idle)
+            && entry.mirror().is_none_or(|mirror| mirror.is_left_alone_by(all))
+        {
             let card = Arc::clone(&entry.gpu().card);
             let earlier =
                 entry.permits.grant(Permit { memory: self.memory, start, touch: all, card });

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::limited::LimitedRecord;
+use super::mirrors::Mirrors;
 use super::stream::{Stream, StreamHandle};
 use super::transfers::OpenTransfers;
 use crate::base::sync::Mutex;
@@ -11,7 +12,7 @@ use crate::base::sync::atomic::Ordering::{Relaxed, SeqCst};
 use crate::base::sync::atomic::{AtomicBool, AtomicU64};
 use crate::base::{Bytes, Error, LANES, Padded, Result, error, lanes};
 use crate::pool::{BudgetSettings, Pool};
-use crate::time::{Card, Points, Timeline, TimelineList};
+use crate::time::{Card, Points, Timeline, TimelineList, Turn};
 
 /// Every open `Gpu`, once for each lane.
 static OPEN_GPUS: [Padded<Mutex<OpenGpus>>; LANES] =
@@ -37,6 +38,7 @@ pub(crate) struct Gpu {
     /// Every stream that may have work, open or closed. It is locked after `streams`.
     pub timelines: Mutex<TimelineList>,
     pub transfers: OpenTransfers,
+    pub mirrors: Mirrors,
     pub pending_unpins: PendingUnpins,
     closed: AtomicBool,
 }
@@ -103,6 +105,11 @@ impl Gpu {
         Ok(timeline)
     }
 
+    /// The turn of one of unibuf's own streams, which is closed only with the `Gpu`.
+    pub(super) fn take_own_turn<'a>(&self, own: &'a Arc<Timeline>) -> Result<Turn<'a>> {
+        own.take_turn().map_err(|_| gpu_closed())
+    }
+
     /// Oldest first.
     pub fn open_streams(&self) -> Vec<Arc<Stream>> {
         let handles = self.streams.lock().clone();
@@ -146,6 +153,7 @@ impl GpuHandle {
             streams_made: AtomicU64::new(0),
             timelines: Mutex::default(),
             transfers: OpenTransfers::default(),
+            mirrors: Mirrors::default(),
             pending_unpins: PendingUnpins::default(),
             closed: AtomicBool::new(false),
         });

@@ -1,16 +1,17 @@
 //! How the host gets in. A buffer or a view claims its bytes at once, so that no new work can take
 //! them. If work or buffers are in its way, Java then *settles* the claim: first the work finishes,
-//! and only then are the buffers revoked.
+//! and only then are the buffers revoked. Settling also fetches mirrored memory's stale bytes.
 
-use super::entry::{ClaimId, ENTRIES, Entry, EntryGuard, EntryHandle};
+use super::entry::{Claim, ClaimId, ENTRIES, Entry, EntryGuard, EntryHandle};
 use super::limited::{LimitedRecord, exposure_of};
+use super::mirrors::Urgency;
 use super::obstacle::{Obstacle, Outcome};
 use super::region::Region;
 use super::reservation::{BufferName, Ticket, revoke_first};
 use super::stream::StreamHandle;
 use super::submit::Operand;
-use crate::base::{ByteRange, HostAddress, Result, error, refuse};
-use crate::rules::{Access, Holder, Touch, Verdict};
+use crate::base::{ByteRange, ErrorKind, HostAddress, Result, error, refuse};
+use crate::rules::{Access, Holder, Intent, Place, Touch, Verdict};
 use crate::time::{Points, Polling, Query, Wait, WaitHandle};
 
 /// A way to reach bytes from the host.
@@ -19,7 +20,7 @@ pub struct ViewRequest {
     /// A buffer or a view.
     pub holder: Holder,
     /// What it may do.
-    pub access: Access,
+    pub intent: Intent,
     /// Whether to claim nothing while conflicting work is in flight.
     pub only_if_ready: bool,
 }
@@ -65,6 +66,9 @@ pub(super) fn work_before(
 ) -> Points {
     let mut work = Points::default();
     entry.conflicting_work(touch, &mut work);
+    if let Some(mirror) = entry.mirror() {
+        mirror.add_copies(Place::Host, touch, &mut work);
+    }
     if let Some(record) = record
         && !touch.range.is_empty()
         && let Some(exposure) = exposure_of(entry)
@@ -87,33 +91,54 @@ impl Entry {
             && !gpu.is_closed()
             && !gpu.card.is_lost()
     }
+
+    #[inline(always)]
+    fn claim_for_host(&mut self, touch: Touch, holder: Holder) -> Claim {
+        if let Some(managed) = self.managed.as_mut().filter(|_| touch.access == Access::Write) {
+            managed.note_host_write(touch.range);
+        }
+        self.add_claim(touch, holder)
+    }
 }
 
-fn name_of(holder: Holder, access: Access) -> String {
-    match holder {
-        Holder::Buffer => "asByteBuffer()".to_owned(),
-        _ => format!("a {} view", access.verb()),
+fn name_of(holder: Holder, access: Access) -> &'static str {
+    match (holder, access) {
+        (Holder::Buffer, _) => "asByteBuffer()",
+        (_, Access::Read) => "a read view",
+        (_, Access::Write) => "a write view",
     }
 }
 
 enum Attempt {
     Opened(Opened),
     NotReady(Points),
+    Stale,
+}
+
+/// What a claim needs next.
+enum Step {
+    Nothing,
+    Wait(Wait),
+    Fetch(Claim),
 }
 
 impl Region {
     /// Claims these bytes for the host. It gives `None` only for `only_if_ready`.
     #[inline]
     pub fn open(self, request: ViewRequest) -> Outcome<Option<Opened>> {
-        let ViewRequest { holder, access, only_if_ready } = request;
+        let ViewRequest { holder, intent, only_if_ready } = request;
         let mut entry = self.memory.lock()?;
-        let touch = Touch { range: self.range(), access };
-        if only_if_ready || !entry.claims.is_empty() || !entry.is_plain_to_host(touch.range) {
+        let touch = Touch { range: self.range(), access: intent.access() };
+        if only_if_ready
+            || !entry.claims.is_empty()
+            || entry.mirror().is_some()
+            || !entry.is_plain_to_host(touch.range)
+        {
             drop(entry);
             return self.judge(request);
         }
         let settled = entry.uses.as_ref().is_none_or(|uses| !uses.any_conflicts_with(touch));
-        Ok(Some(Opened { claim: entry.add_claim(touch, holder).id, settled }))
+        Ok(Some(Opened { claim: entry.claim_for_host(touch, holder).id, settled }))
     }
 
     /// Like [`open`](Self::open), and applies every rule.
@@ -126,6 +151,13 @@ impl Region {
             });
             match attempt? {
                 Attempt::Opened(opened) => return Ok(Some(opened)),
+                Attempt::Stale => {
+                    let view = name_of(request.holder, request.intent.access());
+                    match self.fetch(Urgency::Early, &view) {
+                        Err(Obstacle::Busy) => return Ok(None),
+                        fetched => fetched?,
+                    }
+                }
                 Attempt::NotReady(mut work) => {
                     if work.next_unfinished(&*self.memory.card()?, Query::BriefWait)?.is_some() {
                         return Ok(None);
@@ -138,13 +170,14 @@ impl Region {
     #[inline]
     fn try_open(
         self,
-        ViewRequest { holder, access, only_if_ready }: ViewRequest,
+        ViewRequest { holder, intent, only_if_ready }: ViewRequest,
         mut entry: EntryGuard,
         record: Option<&mut LimitedRecord>,
     ) -> Outcome<Attempt> {
+        let access = intent.access();
         let touch = Touch { range: self.range_in(&entry)?, access };
         entry.gpu().check()?;
-        entry.reserved_by.admit_host(Operand { memory: self.memory, touch })?;
+        entry.reserved_by.admit_host(Operand::new(self.memory, touch))?;
         let exposure = record.as_ref().and_then(|_| exposure_of(&entry));
         let refused = |entry: &EntryGuard| {
             format!(
@@ -183,58 +216,92 @@ impl Region {
             _ => (None, entry.buffers_over(touch.range).next().is_some()),
         };
         let work = work_before(&entry, touch, record.as_deref());
-        if only_if_ready && !work.is_empty() {
-            return Ok(Attempt::NotReady(work));
+        let is_stale = entry.must_fetch(touch.range, intent);
+        if only_if_ready && (is_stale || !work.is_empty()) {
+            return Ok(if is_stale { Attempt::Stale } else { Attempt::NotReady(work) });
+        }
+        let settled = work.is_empty() && !must_revoke && !is_stale;
+        if settled {
+            entry.grant_to_host(touch.range, intent);
         }
         let claim = shared.unwrap_or_else(|| {
-            let claim = entry.add_claim(touch, holder);
+            let claim = entry.claim_for_host(touch, holder);
             if let Some((record, exposure)) = record.zip(exposure) {
                 record.expose(&entry, claim, exposure);
             }
             claim.id
         });
-        Ok(Attempt::Opened(Opened { claim, settled: work.is_empty() && !must_revoke }))
+        Ok(Attempt::Opened(Opened { claim, settled }))
     }
 
-    /// Succeeds once the host may touch a claim's bytes, or the claim has been revoked.
-    pub fn settle(self, claim: ClaimId, polling: Polling) -> Outcome<()> {
-        while let Some(wait) = self.try_settle(claim)? {
-            if let Some(wait) = wait.publish_unless_over(polling)? {
-                return Err(Obstacle::Wait(wait));
+    /// Succeeds once the host may touch a claim's bytes, or the claim has been revoked. `intent` is
+    /// what it was opened with.
+    pub fn settle(self, claim: ClaimId, intent: Intent, polling: Polling) -> Outcome<()> {
+        loop {
+            match self.try_settle(claim, intent)? {
+                Step::Nothing => return Ok(()),
+                Step::Fetch(Claim { holder, touch, .. }) => {
+                    self.fetch(Urgency::Awaited, &name_of(holder, touch.access))?;
+                }
+                Step::Wait(wait) => {
+                    if let Some(wait) = wait.publish_unless_over(polling)? {
+                        return Err(Obstacle::Wait(wait));
+                    }
+                }
             }
         }
-        Ok(())
     }
 
     #[inline]
-    fn try_settle(self, claim: ClaimId) -> Outcome<Option<Wait>> {
-        let Some(entry) = ENTRIES.lock(self.memory) else { return Ok(None) };
+    fn try_settle(self, claim: ClaimId, intent: Intent) -> Outcome<Step> {
+        let Some(entry) = ENTRIES.lock(self.memory) else { return Ok(Step::Nothing) };
         with_record(entry, |entry, record| {
-            let Some(entry) = entry else { return Ok(None) };
-            let Some(&claim) = entry.claims.get(self.range(), claim.0) else { return Ok(None) };
-            let card = &entry.gpu().card;
+            let Some(mut entry) = entry else { return Ok(Step::Nothing) };
+            let Some(&claim) = entry.claims.get(self.range(), claim.0) else {
+                return Ok(Step::Nothing);
+            };
+            let (card, range) = (&entry.gpu().card, claim.touch.range);
             card.check()?;
             let work = work_before(&entry, claim.touch, record.as_deref());
+            if entry.must_fetch(range, intent) && work.are_queued() {
+                return Ok(Step::Fetch(claim));
+            }
             if !work.is_empty() {
-                return Ok(Some(Wait::for_work(card, work)));
+                return Ok(Step::Wait(Wait::for_work(card, work)));
             }
             if Holder::Buffer.against(Some(claim.holder)) == Verdict::Coexist
-                || entry.buffers_over(claim.touch.range).next().is_none()
+                || entry.buffers_over(range).next().is_none()
             {
-                return Ok(None);
+                entry.grant_to_host(range, intent);
+                return Ok(Step::Nothing);
             }
-            let in_the_way = entry.buffers_over(claim.touch.range);
-            let buffers = in_the_way.map(|it| BufferName::of(self.memory, it)).collect();
-            let view = name_of(claim.holder, claim.touch.access);
-            revoke_first(buffers, format!("{view} of {}", claim.touch.range))
+            let buffers =
+                entry.buffers_over(range).map(|it| BufferName::of(self.memory, it)).collect();
+            revoke_first(
+                buffers,
+                format!("{} of {range}", name_of(claim.holder, claim.touch.access)),
+            )
         })
     }
 
-    /// A wait for the work that a read of these bytes would wait for now. It claims nothing.
+    /// A wait for the work that a read of these bytes would wait for now. It claims nothing, and
+    /// starts the fetch of mirrored memory unless something is in the way of that.
     pub fn writers(self) -> Result<WaitHandle> {
+        let entry = self.memory.lock()?;
+        let is_stale = entry.must_fetch(self.range_in(&entry)?, Intent::Read);
+        drop(entry);
+        if is_stale {
+            match self.fetch(Urgency::Early, &"whenReadable") {
+                Err(Obstacle::Revoke(ticket)) => ticket.cancel(),
+                Err(Obstacle::Refused(error)) if error.kind() != ErrorKind::Conflict => {
+                    return Err(error);
+                }
+                _ => {}
+            }
+        }
         with_record(self.memory.lock()?, |entry, record| {
             let entry = entry.ok_or_else(super::entry::closed)?;
-            let touch = Touch { range: self.range_in(&entry)?, access: Access::Read };
+            let touch = Touch { range: self.range(), access: Access::Read };
             Wait::for_work(&entry.gpu().card, work_before(&entry, touch, record.as_deref()))
                 .publish()
         })

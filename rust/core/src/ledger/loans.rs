@@ -9,11 +9,11 @@ use super::obstacle::Outcome;
 use super::region::Region;
 use super::reservation::{LockedEntries, Ticket};
 use super::stream::Stream;
-use super::submit::{Effect, Job, Operand, submit};
+use super::submit::{Effect, Job, Operand, spoiling, submit};
 use super::uses::Call;
 use crate::base::sync::atomic::Ordering::{Relaxed, Release};
 use crate::base::{DeviceAddress, Guard, Handle, Result, Table, error};
-use crate::rules::{Access, Holder};
+use crate::rules::{Holder, Intent};
 
 const LEND: Call = Call::Method("lend");
 
@@ -36,22 +36,23 @@ impl Stream {
     /// Opens a loan, which the caller must end.
     pub(crate) fn lend(
         self: &Arc<Self>,
-        regions: &[(Region, Access)],
+        regions: &[(Region, Intent)],
         ticket: Ticket,
     ) -> Outcome<LoanHandle> {
         let addresses =
             regions.iter().map(|(region, _)| region.resolve(self, LEND)).collect::<Result<_>>()?;
-        let operands = regions.iter().map(|(region, access)| region.used_to(*access)).collect();
+        let operands: Vec<_> =
+            regions.iter().map(|(region, intent)| region.meant_to(*intent)).collect();
         let queue = self.timeline.queue_handle;
         let loan = LOANS.insert(Loan {
             stream: Arc::clone(self),
             opened: false,
             claims: Vec::new(),
             queue,
-            addresses,
+            addresses: Vec::new(),
         })?;
-        let lent =
-            submit(self, &mut Job { call: LEND, operands, effect: Effect::Lend(loan) }, ticket);
+        let effect = Effect::Lend { loan, addresses, first: spoiling(self, &operands) };
+        let lent = submit(self, &mut Job { call: LEND, operands, effect }, ticket);
         if lent.is_err() {
             loan.end();
         }
@@ -61,11 +62,16 @@ impl Stream {
 
 impl LoanHandle {
     /// Claims the operands. The caller has the stream's turn.
-    pub(super) fn open(self, locked: &mut LockedEntries<'_>, operands: &[Operand]) {
+    pub(super) fn open(
+        self,
+        locked: &mut LockedEntries<'_>,
+        operands: &[Operand],
+        addresses: &[DeviceAddress],
+    ) {
         let Some(mut loan) = LOANS.lock(self) else { return };
         loan.stream.timeline.loans.fetch_add(1, Release);
         loan.stream.timeline.was_lent.store(true, Release);
-        loan.opened = true;
+        (loan.opened, loan.addresses) = (true, addresses.to_vec());
         for &operand in operands {
             let claim = locked
                 .entry(operand.memory)
@@ -95,7 +101,7 @@ impl LoanHandle {
         );
         let point = turn.begin_work();
         timeline.loans.fetch_sub(1, Relaxed);
-        for (Operand { memory, touch }, claim) in loan.claims {
+        for (Operand { memory, touch, .. }, claim) in loan.claims {
             if let Some(entry) = locked.entry(memory) {
                 entry.add_use(touch, &point, &LEND);
                 entry.claims.remove(touch.range, claim.0);

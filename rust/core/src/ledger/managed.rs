@@ -1,13 +1,18 @@
-//! The attach state of one managed allocation.
+//! The attach state of one managed allocation, and what of it is worth prefetching.
 
 use std::sync::Arc;
+
+use rangemap::RangeSet;
 
 use super::entry::{ENTRIES, EntryGuard, EntryHandle};
 use super::reservation::Ticket;
 use super::stream::{Stream, StreamHandle};
-use crate::base::{Result, error};
+use crate::base::{ByteRange, Bytes, Result, error};
 use crate::rules::{Attachment, Visibility};
 use crate::time::Point;
+
+/// A smaller range crosses sooner by page faults.
+const LEAST_PREFETCHED: Bytes = Bytes(64 << 10);
 
 #[derive(Clone)]
 pub(crate) struct Managed {
@@ -21,10 +26,13 @@ pub(crate) struct Managed {
     /// Whether the GPU may see the block once the work queued, or being queued, has run.
     pub may_be_visible: bool,
     pub last_attach: Option<Point>,
+    /// What the host has opened for writing since the GPU last had it. `None` on a limited card, and
+    /// once the user has given a hint of their own.
+    pub to_prefetch: Option<RangeSet<u64>>,
 }
 
 impl Managed {
-    pub fn new(global: bool) -> Self {
+    pub fn new(global: bool, prefetches: bool) -> Self {
         let state = if global { Attachment::Global } else { Attachment::Host };
         Self {
             state,
@@ -32,6 +40,7 @@ impl Managed {
             driver_visibility: Visibility::Host,
             may_be_visible: false,
             last_attach: None,
+            to_prefetch: prefetches.then(RangeSet::new),
         }
     }
 
@@ -40,8 +49,30 @@ impl Managed {
     }
 
     #[inline]
-    pub fn is_global_for_driver_too(&self) -> bool {
-        matches!(self.state, Attachment::Global) && self.driver_visibility == Visibility::Global
+    pub fn needs_nothing_queued(&self) -> bool {
+        matches!(self.state, Attachment::Global)
+            && self.driver_visibility == Visibility::Global
+            && self.to_prefetch.as_ref().is_none_or(RangeSet::is_empty)
+    }
+
+    #[inline]
+    pub fn note_host_write(&mut self, range: ByteRange) {
+        if let Some(written) =
+            self.to_prefetch.as_mut().filter(|_| range.size() >= LEAST_PREFETCHED)
+        {
+            written.insert(range.into());
+        }
+    }
+
+    /// The parts of `used` to prefetch now. All of it then counts as the GPU's.
+    pub fn take_to_prefetch(&mut self, used: ByteRange) -> Vec<ByteRange> {
+        let Some(written) = &mut self.to_prefetch else { return Vec::new() };
+        let parts =
+            written.overlapping(used.start..used.end).map(|it| used.within(it.clone().into()));
+        let mut parts: Vec<_> = parts.collect();
+        parts.iter().for_each(|&part| written.remove(part.into()));
+        parts.retain(|part| part.size() >= LEAST_PREFETCHED);
+        parts
     }
 
     pub fn stream(&self) -> Option<&Arc<Stream>> {

@@ -2,7 +2,7 @@
 //!
 //! Each allocation has an [`Entry`]. A buffer, a view or a loan holds some of its bytes by a
 //! *claim*, and GPU work by a *use*. [`host`] lets the host in, [`submit`](mod@submit) lets GPU
-//! work in, and [`closing`] lets go.
+//! work in, and [`closing`] lets go. For [`mirrors`], both ways in also move the bytes.
 //!
 //! This layer uses every other but `ops`. It knows no feature: whatever is not a block of the pool
 //! is a [`Resource`] to it.
@@ -18,6 +18,7 @@ mod limited;
 mod loans;
 mod machine;
 mod managed;
+mod mirrors;
 mod obstacle;
 mod opening;
 mod peek;
@@ -43,6 +44,8 @@ pub use self::loans::LoanHandle;
 pub use self::machine::Machine;
 pub use self::managed::AttachStatus;
 pub(crate) use self::managed::Managed;
+pub(crate) use self::mirrors::{Mirror, Pin};
+pub use self::mirrors::{MirroredStats, Movement, MovementKind};
 pub use self::obstacle::{Obstacle, Outcome};
 pub(crate) use self::opening::{enter, enter_and};
 pub use self::region::Region;
@@ -50,5 +53,7 @@ pub use self::reservation::{BufferName, Ticket};
 pub(crate) use self::scratch::Scratch;
 pub use self::stream::StreamHandle;
 pub(crate) use self::stream::{Recording, Stream};
-pub(crate) use self::submit::{Effect, Job, Operand, submit};
+pub(crate) use self::submit::{
+    Effect, Job, OnRelocation, Operand, pin_and_relocate, prefetch, spoiling, submit, submit_with,
+};
 pub(crate) use self::uses::Call;

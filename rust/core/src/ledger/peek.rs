@@ -5,7 +5,7 @@ use super::host::{with_record, work_before};
 use super::limited::exposure_of;
 use super::region::Region;
 use crate::base::{HostAddress, Result, error, refuse};
-use crate::rules::{Access, Holder, Touch};
+use crate::rules::{Access, Holder, Intent, Touch};
 use crate::time::Query;
 
 impl Region {
@@ -25,6 +25,9 @@ impl Region {
                     refuse!(Conflict, "the GPU holds it, in a loan to foreign code");
                 }
                 let work = work_before(&entry, touch, record);
+                if work.is_empty() && entry.must_fetch(touch.range, Intent::Read) {
+                    refuse!(Conflict, "it is fresh only on the card, and a read would fetch it");
+                }
                 let at =
                     entry.host_address().ok_or_else(|| error!(Argument, "it is on the card"))?;
                 let at = HostAddress(at.0 + self.offset);

@@ -6,7 +6,7 @@ use super::entry::{EntryGuard, EntryHandle};
 use super::stream::Stream;
 use super::submit::Operand;
 use crate::base::{ByteRange, Bytes, DeviceAddress, Error, Result, error, refuse};
-use crate::rules::{Access, Touch};
+use crate::rules::{Access, Intent, Touch};
 
 /// Part or all of one allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,8 @@ impl Region {
         Ok(range)
     }
 
-    /// The address of a region that `call` is about to use on `stream`.
+    /// The address of a region that `call` is about to use on `stream`. For mirrored memory it is
+    /// nominal, and holds only as part of a job.
     #[inline]
     pub(crate) fn resolve(
         self,
@@ -71,14 +72,18 @@ impl Region {
     ) -> Result<(DeviceAddress, bool)> {
         let entry = self.memory.lock()?;
         entry.check_is_of(stream, call)?;
-        let address = entry.device_address().offset(self.range_in(&entry)?.start);
-        Ok((address, entry.is_pooled_device_memory()))
+        let (start, is_on_device) = match entry.mirror() {
+            Some(mirror) => (mirror.nominal_address(), true),
+            None => (entry.device_address(), entry.is_pooled_device_memory()),
+        };
+        Ok((start.offset(self.range_in(&entry)?.start), is_on_device))
     }
 
-    /// Its address, whichever `Gpu` it is of.
-    pub(crate) fn address(self) -> Result<DeviceAddress> {
+    /// Where the GPU finds the bytes that the host sees, whichever `Gpu` they are of.
+    pub(crate) fn address_of_hosts_bytes(self) -> Result<DeviceAddress> {
         let entry = self.memory.lock()?;
-        Ok(entry.device_address().offset(self.range_in(&entry)?.start))
+        let start = entry.mirror().map_or(entry.device_address(), |mirror| mirror.host.address);
+        Ok(start.offset(self.range_in(&entry)?.start))
     }
 
     /// Refuses a region at `address` whose `what` would not be aligned to `alignment` bytes.
@@ -101,6 +106,10 @@ impl Region {
     }
 
     pub(crate) fn used_to(self, access: Access) -> Operand {
-        Operand { memory: self.memory, touch: Touch { range: self.range(), access } }
+        Operand::new(self.memory, Touch { range: self.range(), access })
+    }
+
+    pub(crate) fn meant_to(self, intent: Intent) -> Operand {
+        Operand { fetches: intent.fetches(), ..self.used_to(intent.access()) }
     }
 }

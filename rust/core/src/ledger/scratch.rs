@@ -6,7 +6,7 @@ use super::gpu::Gpu;
 use super::obstacle::Outcome;
 use crate::backend::MemoryKind;
 use crate::base::Bytes;
-use crate::pool::PooledBlock;
+use crate::pool::{Budget, PooledBlock};
 use crate::time::Points;
 
 /// Blocks that go back to the pool when this is dropped.
@@ -23,9 +23,15 @@ impl Scratch {
         Self { gpu: Arc::clone(gpu), blocks: Vec::new(), work: Points::default() }
     }
 
+    /// The block that was added first.
+    pub fn first(&self) -> &PooledBlock {
+        &self.blocks[0]
+    }
+
     /// Adds an idle block.
     pub fn take(&mut self, kind: MemoryKind, size: Bytes) -> Outcome<&PooledBlock> {
-        let block = self.gpu.pool.take_uncounted(kind, size)?;
+        let taken = self.gpu.pool.take_uncounted(kind, size);
+        let block = taken.map_err(|no_room| self.gpu.evict_for(Budget::of(kind), size, no_room))?;
         self.blocks.push(block);
         Ok(&self.blocks[self.blocks.len() - 1])
     }

@@ -1,10 +1,13 @@
 //! A user's stream: its timeline, and what the ledger keeps for it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use rangemap::RangeSet;
 
 use super::entry::EntryHandle;
 use super::gpu::{Gpu, GpuHandle, gpu_closed};
+use super::mirrors::Pin;
 use super::scratch::Scratch;
 use super::submit::Operand;
 use crate::backend::{Backend, Queue, Work};
@@ -21,6 +24,8 @@ pub struct Stream {
     pub(crate) gpu: Arc<Gpu>,
     pub(crate) timeline: Arc<Timeline>,
     pub(crate) attached: Mutex<BTreeSet<EntryHandle>>,
+    /// The mirrored operands of the last job that had some, if that had few operands.
+    pub(super) last_mirrored: Mutex<Vec<Operand>>,
     /// Present if this is a *recorder*: a second handle to the timeline, whose jobs are collected
     /// here and not submitted.
     pub(crate) recording: Option<Mutex<Recording>>,
@@ -32,6 +37,9 @@ pub(crate) struct Recording {
     pub steps: Vec<Work>,
     pub operands: Vec<Operand>,
     pub scratch: Vec<Scratch>,
+    pub pins: Vec<Pin>,
+    /// What its steps so far overwrite, which a replay need not fetch for a later step.
+    pub overwritten: BTreeMap<EntryHandle, RangeSet<u64>>,
     /// How many operations it was given, those with nothing to do included.
     pub operations: usize,
 }
@@ -51,8 +59,10 @@ impl Stream {
         timeline: Arc<Timeline>,
         recording: Option<Mutex<Recording>>,
     ) -> Result<StreamHandle> {
-        let (gpu, attached) = (Arc::clone(gpu), Mutex::default());
-        STREAMS.insert_with(|handle| Arc::new(Self { handle, gpu, timeline, attached, recording }))
+        let (gpu, (attached, last_mirrored)) = (Arc::clone(gpu), Default::default());
+        STREAMS.insert_with(|handle| {
+            Arc::new(Self { handle, gpu, timeline, attached, last_mirrored, recording })
+        })
     }
 
     /// Opens a recorder for this stream.

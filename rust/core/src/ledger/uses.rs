@@ -82,6 +82,14 @@ impl Uses {
         self.set.overlapping(touch.range, classes)
     }
 
+    /// Calls `visit` for each use of any of `range`, finished or not.
+    #[inline]
+    pub fn visit(&self, range: ByteRange, visit: impl FnMut(&Point)) {
+        if !self.set.is_empty() {
+            self.set.overlapping(range, Classes::ALL).map(|known| &known.point).for_each(visit);
+        }
+    }
+
     /// Like [`add`](Self::add), and adds other streams' work that conflicts with it to `earlier`.
     #[inline]
     pub fn add_after(&mut self, touch: Touch, point: &Point, call: &Call, earlier: &mut Points) {

@@ -1,12 +1,14 @@
-//! Allocates mapped, managed and device memory from the pool.
+//! Allocates mapped, managed, device and mirrored memory from the pool.
 
 use std::sync::Arc;
 
 use crate::backend::MemoryKind;
 use crate::base::{Bytes, Result, limits, refuse};
 use crate::ledger::{
-    Backing, Call, Entry, EntryHandle, GpuHandle, GpuRef, Managed, Outcome, StreamHandle, enter,
+    Backing, Call, Entry, EntryHandle, GpuHandle, GpuRef, Managed, Mirror, Outcome, StreamHandle,
+    enter,
 };
+use crate::pool::Budget;
 use crate::rules::Visibility;
 use crate::time::{Card, Point, Points, Timeline};
 
@@ -56,7 +58,26 @@ impl AllocationRequest {
 impl GpuHandle {
     /// Allocates from the pool.
     pub fn allocate(self, request: AllocationRequest) -> Outcome<EntryHandle> {
-        allocate(self.gpu_ref()?, request, None)
+        Ok(enter(allocate(self.gpu_ref()?, request, None)?)?)
+    }
+
+    /// Allocates mirrored memory. The request is for its host block, of mapped memory.
+    pub fn allocate_mirrored(self, request: AllocationRequest) -> Outcome<EntryHandle> {
+        let gpu_ref = self.gpu_ref()?;
+        if !gpu_ref.gpu.card.capabilities().can_map_host_memory {
+            let instead = "Use allocateManaged instead.";
+            return Err(gpu_ref
+                .gpu
+                .card
+                .lacks("allocateMirrored", "canMapHostMemory", instead)
+                .into());
+        }
+        let mut entry =
+            allocate(gpu_ref, AllocationRequest { kind: MemoryKind::Mapped, ..request }, None)?;
+        if let Backing::Pooled(host) = entry.backing {
+            entry.backing = Backing::Mirrored(Mirror::new(host, entry.size));
+        }
+        Ok(enter(entry)?)
     }
 }
 
@@ -68,7 +89,7 @@ impl StreamHandle {
         if request.kind != MemoryKind::Device {
             refuse!(Argument, "only device memory is allocated in stream order.");
         }
-        allocate(stream.gpu.handle.gpu_ref()?, request, Some(&stream.timeline))
+        Ok(enter(allocate(stream.gpu.handle.gpu_ref()?, request, Some(&stream.timeline))?)?)
     }
 }
 
@@ -77,7 +98,7 @@ fn allocate(
     gpu_ref: Arc<GpuRef>,
     request: AllocationRequest,
     stream: Option<&Timeline>,
-) -> Outcome<EntryHandle> {
+) -> Outcome<Entry> {
     let (gpu, kind) = (&gpu_ref.gpu, request.kind);
     gpu.check()?;
     let size = request.check(&gpu.card)?;
@@ -90,7 +111,11 @@ fn allocate(
     let (block, inherited) = match in_flight {
         Some(in_flight) => in_flight,
         None => {
-            (gpu.pool.take(gpu_ref.lane, kind, size, request.retry_when_full)?, Points::default())
+            let taken = gpu.pool.take(gpu_ref.lane, kind, size, request.retry_when_full);
+            (
+                taken.map_err(|no_room| gpu.evict_for(Budget::of(kind), size, no_room))?,
+                Points::default(),
+            )
         }
     };
     // The block is idle, and on a limited card host-attached, so the host may write it.
@@ -104,12 +129,14 @@ fn allocate(
     let mut entry = Entry::new(gpu_ref, Backing::Pooled(block), size, request.label);
     entry.awaits_zeroing = request.zeroed && kind == MemoryKind::Device;
     if kind == MemoryKind::Managed {
-        entry.managed = Some(Box::new(Managed::new(request.visibility == Visibility::Global)));
+        let (global, prefetches) =
+            (request.visibility == Visibility::Global, !entry.gpu().card.is_limited());
+        entry.managed = Some(Box::new(Managed::new(global, prefetches)));
     }
     if let Some(stream) = stream {
         inherit(&mut entry, &inherited, stream);
     }
-    Ok(enter(entry)?)
+    Ok(entry)
 }
 
 /// Has all use of a new entry follow `work`. The stream's own comes last, so that the block is

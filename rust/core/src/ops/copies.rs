@@ -5,7 +5,7 @@ use crate::backend::{Pattern, Work};
 use crate::base::{Bytes, refuse};
 use crate::ledger::{Call, Effect, EntryHandle, Job, Outcome, Region, StreamHandle, Ticket};
 use crate::rules::Access::{Read, Write};
-use crate::rules::{Access, Visibility};
+use crate::rules::{Access, Intent, Visibility};
 
 impl StreamHandle {
     /// Attaches managed memory, in stream order.
@@ -55,7 +55,7 @@ impl StreamHandle {
             size: source.size,
             has_device_end: from_device || to_device,
         });
-        let operands = vec![source.used_to(Read), target.used_to(Write)];
+        let operands = vec![source.used_to(Read), target.meant_to(Intent::Overwrite)];
         stream.run(Job { call, operands, effect }, ticket)
     }
 
@@ -76,7 +76,7 @@ impl StreamHandle {
             return Ok(stream.skip(&call, &[])?);
         }
         let effect = Effect::Run(Work::Fill { target, size: region.size, pattern });
-        stream.run(Job { call, operands: vec![region.used_to(Write)], effect }, ticket)
+        stream.run(Job { call, operands: vec![region.meant_to(Intent::Overwrite)], effect }, ticket)
     }
 
     /// Uses a region and moves nothing, so that zeroing or an attach that was put off is queued.

@@ -2,14 +2,19 @@
 
 use std::sync::Arc;
 
+use rangemap::RangeSet;
+
 use super::events::UserEvent;
 use super::kernels::Variable;
 use crate::backend::Capabilities;
-use crate::base::{Bytes, Result};
-use crate::ledger::{ENTRIES, EntryGuard, GpuHandle};
+use crate::base::{ByteRange, Bytes, Result};
+use crate::ledger::{ENTRIES, EntryGuard, GpuHandle, Mirror, MirroredStats};
 use crate::pool::Budget;
-use crate::rules::Holder;
+use crate::rules::{Holder, Place};
 use crate::time::Point;
+
+/// How many of an allocation's ranges are listed for each place.
+const MOST_RANGES: usize = 16;
 
 /// A line that shows only while its work, if it has any, is running.
 type Line = (String, Option<Point>);
@@ -28,6 +33,11 @@ impl GpuHandle {
                 "{} memory: {requested} requested, {reserved} reserved, {cached} cached, budget {limit}",
                 budget.name()
             ));
+        }
+        let MirroredStats { to_device, to_host, evictions } = gpu.mirrors.traffic.stats();
+        if to_device + to_host + evictions > 0 {
+            let (to_device, to_host) = (Bytes(to_device), Bytes(to_host));
+            text.push(format!("mirrored memory: {to_device} copied to the device, {to_host} to the host, {evictions} eviction(s)"));
         }
         for stream in gpu.open_streams() {
             let state = if stream.timeline.work_so_far().are_over() { "idle" } else { "busy" };
@@ -70,6 +80,9 @@ fn lines_of(entry: &EntryGuard) -> Vec<Line> {
         }
     }
     let mut lines = vec![(format!("{entry}: {state}"), None)];
+    if let Some(mirror) = entry.mirror() {
+        lines.extend(lines_of_mirror(mirror, entry.whole().range));
+    }
     // An object's bytes are notional, and a loan of its variable shows under that.
     let claims = entry.claims.iter().filter(|_| !entry.is_object());
     lines.extend(claims.map(|claim| (format!("  held by {claim}"), None)));
@@ -86,5 +99,33 @@ fn lines_of(entry: &EntryGuard) -> Vec<Line> {
         .latest()
         .map(|last| format!("  last hand-over: {} on {}", last.call, last.point.timeline));
     lines.extend(last.map(|line| (line, None)));
+    lines
+}
+
+fn lines_of_mirror(mirror: &Mirror, whole: ByteRange) -> Vec<Line> {
+    let copy = match mirror.device_address() {
+        None => "none",
+        Some(_) if mirror.is_pinned() => "kept by a graph",
+        Some(_) => "present",
+    };
+    let mut lines = vec![(format!("  device copy: {copy}"), None)];
+    let only_in = |place: Place| mirror.freshness.stale(place.other(), whole).collect::<Vec<_>>();
+    let (host, device) = (only_in(Place::Host), only_in(Place::Device));
+    let one_sided: RangeSet<u64> = host.iter().chain(&device).map(|&it| it.into()).collect();
+    let both = one_sided.gaps(&whole.into()).map(ByteRange::from).collect();
+    for (place, ranges) in [("the host", host), ("the device", device), ("both", both)] {
+        let mut shown: Vec<_> = ranges.iter().take(MOST_RANGES).map(ByteRange::to_string).collect();
+        if ranges.len() > MOST_RANGES {
+            shown.push(format!("and {} more", ranges.len() - MOST_RANGES));
+        }
+        if !shown.is_empty() {
+            lines.push((format!("  fresh on {place}: {}", shown.join(", ")), None));
+        }
+    }
+    for (to, name) in [(Place::Device, "device"), (Place::Host, "host")] {
+        for (range, point) in mirror.arrivals(to) {
+            lines.push((format!("  in flight: {range} to the {name}"), Some(point.clone())));
+        }
+    }
     lines
 }

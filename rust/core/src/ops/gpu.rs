@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::base::Result;
 use crate::base::sync::atomic::Ordering::Acquire;
-use crate::ledger::{GpuHandle, Outcome, Stream, close_all};
+use crate::ledger::{GpuHandle, MirroredStats, Movement, Outcome, Stream, close_all};
 use crate::pool::Stats;
 use crate::time::{Timeline, Wait, WaitHandle};
 
@@ -12,6 +12,16 @@ impl GpuHandle {
     /// The use of each budget.
     pub fn stats(self) -> Result<Stats> {
         Ok(self.gpu()?.pool.stats())
+    }
+
+    /// What has been copied and evicted for mirrored memory.
+    pub fn mirrored_stats(self) -> Result<MirroredStats> {
+        Ok(self.gpu()?.mirrors.traffic.stats())
+    }
+
+    /// Each copy and eviction since the last call. None is noted before the first.
+    pub fn take_movements(self) -> Vec<Movement> {
+        self.gpu().map(|gpu| gpu.mirrors.traffic.take_notes()).unwrap_or_default()
     }
 
     /// Starts to give idle blocks back to the driver. The wait is over when it has them.
@@ -45,6 +55,7 @@ impl GpuHandle {
             Stream::forget(&stream);
         }
         close_timeline(&gpu.housekeeping)?;
+        gpu.mirrors.streams.all().iter().try_for_each(close_timeline)?;
         let work = gpu.timelines.lock().work();
         Ok(Wait::for_work_or_fault(&gpu.card, work).publish()?)
     }

@@ -6,31 +6,43 @@ use crate::backend::Work;
 use crate::base::sync::Mutex;
 use crate::base::{Error, Result, error, limits, refuse};
 use crate::ledger::{
-    self, Call, Effect, GpuHandle, Job, LoanHandle, Operand, Outcome, Recording, Region, Scratch,
-    Stream, StreamHandle, Ticket,
+    self, Call, Effect, GpuHandle, Job, LoanHandle, OnRelocation, Operand, Outcome, Recording,
+    Region, Scratch, Stream, StreamHandle, Ticket,
 };
-use crate::rules::Access;
+use crate::rules::Intent;
 use crate::time::{Points, Polling, Wait, WaitHandle};
 
 impl Stream {
     /// Submits a job to the ledger or, if this is a recorder, keeps it for a graph.
     #[inline(always)]
-    pub(super) fn run(self: &Arc<Self>, mut job: Job, ticket: Ticket) -> Outcome<()> {
+    pub(super) fn run(self: &Arc<Self>, job: Job, ticket: Ticket) -> Outcome<()> {
+        self.run_and(job, ticket, None)
+    }
+
+    #[inline(always)]
+    fn run_and(
+        self: &Arc<Self>,
+        mut job: Job,
+        ticket: Ticket,
+        then: OnRelocation<'_>,
+    ) -> Outcome<()> {
         match &self.recording {
-            Some(recording) => Ok(record(recording, job)?),
-            None => ledger::submit(self, &mut job, ticket).map(drop),
+            Some(recording) => record(self, recording, job, then),
+            None => ledger::submit_with(self, &mut job, ticket, then).map(drop),
         }
     }
 
-    /// Like [`run`](Self::run), and keeps `scratch` for as long as the job's work needs it.
+    /// Like [`run`](Self::run), and keeps `scratch` for as long as the job's work needs it. If the
+    /// job's addresses change, `rewrite` is told.
     pub(super) fn run_with(
         self: &Arc<Self>,
         mut scratch: Scratch,
         job: Job,
         ticket: Ticket,
+        rewrite: impl Fn(&Scratch, &Effect) -> Result<()>,
     ) -> Outcome<()> {
         let before = self.timeline.end().operation;
-        let outcome = self.run(job, ticket);
+        let outcome = self.run_and(job, ticket, Some(&|effect| rewrite(&scratch, effect)));
         match (&self.recording, self.timeline.end()) {
             (Some(recording), _) if outcome.is_ok() => recording.lock().scratch.push(scratch),
             // A job that failed may have queued some of its work.
@@ -50,24 +62,35 @@ impl Stream {
 }
 
 /// Adds a job to what a recorder has collected for a graph.
-fn record(recording: &Mutex<Recording>, job: Job) -> Result<()> {
-    let steps = match job.effect {
-        Effect::Run(
-            work @ (Work::Copy { .. }
-            | Work::CopyBox(_)
-            | Work::Fill { .. }
-            | Work::Blas(_)
-            | Work::Launch(_)),
-        ) => vec![work],
-        Effect::RunAll(steps) => steps,
-        _ => return Err(cannot_record(&job.call)),
+fn record(
+    stream: &Stream,
+    recording: &Mutex<Recording>,
+    mut job: Job,
+    then: OnRelocation<'_>,
+) -> Outcome<()> {
+    use Work::{Blas, Copy, CopyBox, Fill, Launch};
+    job.effect = match job.effect {
+        Effect::Run(work @ (Copy { .. } | CopyBox(_) | Fill { .. } | Blas(_) | Launch(_))) => {
+            Effect::RunAll(vec![work])
+        }
+        steps @ Effect::RunAll(_) => steps,
+        _ => return Err(cannot_record(&job.call).into()),
     };
+    job.operands.retain(|operand| !operand.touch.range.is_empty());
     // The driver would refuse the whole graph, and not say why.
     check_access(&job.call, &job.operands)?;
+    let pins = ledger::pin_and_relocate(stream, &mut job, then)?;
     let mut recording = recording.lock();
     count_operation(&mut recording)?;
-    recording.steps.extend(steps);
-    recording.operands.extend(job.operands);
+    if let Effect::RunAll(steps) = job.effect {
+        recording.steps.extend(steps);
+    }
+    if pins.is_empty() {
+        recording.operands.extend(job.operands);
+    } else {
+        recording.pins.extend(pins);
+        recording.add_after_overwrites(&job.operands);
+    }
     Ok(())
 }
 
@@ -145,7 +168,7 @@ impl StreamHandle {
     }
 
     /// Lends the stream and some regions to another library. The caller must end the loan.
-    pub fn lend(self, regions: &[(Region, Access)], ticket: Ticket) -> Outcome<LoanHandle> {
+    pub fn lend(self, regions: &[(Region, Intent)], ticket: Ticket) -> Outcome<LoanHandle> {
         self.live("lend")?.lend(regions, ticket)
     }
 

@@ -10,10 +10,12 @@ use super::registration::is_still_pinned;
 use crate::backend::{Pattern, Work};
 use crate::base::sync::Mutex;
 use crate::base::sync::atomic::Ordering::Release;
-use crate::base::{Bytes, DeviceAddress, Guard, Handle, HostAddress, Result, Table, error, refuse};
+use crate::base::{
+    ByteRange, Bytes, DeviceAddress, Guard, Handle, HostAddress, Result, Table, error, refuse,
+};
 use crate::ledger::{self, Call, Effect, Job, Outcome, Region, Stream, StreamHandle, Ticket};
 use crate::pool::{Slot, Staging, StagingRequest};
-use crate::rules::Access;
+use crate::rules::{Access, Intent, Place};
 use crate::time::{Points, Polling, Timeline, Turn, Wait, WaitHandle};
 
 /// The driver puts a pageable copy of this size into the stream's own queue. A larger one goes through
@@ -54,7 +56,6 @@ pub struct TransferLayout {
 pub struct Transfer {
     stream: Arc<Stream>,
     request: TransferRequest,
-    address: DeviceAddress,
     is_on_device: bool,
     delivery_address: Option<DeviceAddress>,
     staging: Staging,
@@ -63,6 +64,8 @@ pub struct Transfer {
 }
 
 struct Progress {
+    /// Where the region is. That of mirrored memory is nominal until the transfer is open.
+    address: DeviceAddress,
     /// The last copy through each slot.
     copies: Vec<Points>,
     pieces_to_queue: u64,
@@ -84,7 +87,7 @@ impl StreamHandle {
         let stream = self.live(call_for(access))?;
         stream.gpu.check()?;
         let (address, is_on_device) = region.resolve_end(&stream, call_for(access))?;
-        let delivery_address = delivery.map(Region::address).transpose()?;
+        let delivery_address = delivery.map(Region::address_of_hosts_bytes).transpose()?;
         let staging = stream.gpu.pool.take_staging(StagingRequest {
             piece,
             slots,
@@ -93,20 +96,14 @@ impl StreamHandle {
             is_pinned: is_still_pinned,
         })?;
         let progress = Mutex::new(Progress {
+            address,
             copies: vec![Points::default(); staging.slots.len()],
             pieces_to_queue: region.size.0.div_ceil(staging.piece.0)
                 * (1 + u64::from(delivery.is_some())),
             placeholder: None,
         });
-        let transfer = Transfer {
-            stream,
-            request,
-            address,
-            is_on_device,
-            delivery_address,
-            staging,
-            progress,
-        };
+        let transfer =
+            Transfer { stream, request, is_on_device, delivery_address, staging, progress };
         Ok(TRANSFERS.insert(Arc::new(transfer))?)
     }
 }
@@ -124,15 +121,31 @@ impl Transfer {
             || self.staging.needs_stream_to_arrive()
     }
 
+    /// Whether all pieces have come down, if there is a delivery.
+    fn is_delivering(&self) -> bool {
+        self.progress.lock().pieces_to_queue
+            <= self.request.region.size.0.div_ceil(self.staging.piece.0)
+    }
+
+    /// Notes, for mirrored memory, what the piece at `offset` writes.
+    fn note_piece(&self, offset: u64) {
+        let TransferRequest { region, access, delivery, .. } = self.request;
+        let (target, place) = match delivery {
+            Some(delivery) if self.is_delivering() => (delivery, Place::Host),
+            None if access == Access::Write => (region, Place::Device),
+            _ => return,
+        };
+        let piece = ByteRange::at(target.offset + offset, self.staging.piece);
+        target.memory.note_written(place, piece.within(target.range()));
+    }
+
     fn copy(&self, slot: usize, offset: u64) -> Result<Vec<Work>> {
         let (rest, staged) = (self.request.region.size.0.saturating_sub(offset), self.slot(slot)?);
         if rest == 0 {
             refuse!(Bounds, "a transfer has no piece at offset {offset}.");
         }
-        let pieces = self.request.region.size.0.div_ceil(self.staging.piece.0);
-        let delivery =
-            self.delivery_address.filter(|_| self.progress.lock().pieces_to_queue <= pieces);
-        let part = delivery.unwrap_or(self.address).offset(offset);
+        let delivery = self.delivery_address.filter(|_| self.is_delivering());
+        let part = delivery.unwrap_or_else(|| self.progress.lock().address).offset(offset);
         let size = self.staging.piece.min(Bytes(rest));
         let uploads = self.request.access == Access::Write || delivery.is_some();
         let (source, target) = if uploads { (staged.device, part) } else { (part, staged.device) };
@@ -154,10 +167,15 @@ impl Transfer {
 
     fn submit(&self, effect: Effect, ticket: Ticket) -> Outcome<Points> {
         let TransferRequest { region, access, delivery, .. } = self.request;
-        let mut operands = vec![region.used_to(access)];
+        let intent = if access == Access::Write { Intent::Overwrite } else { Intent::Read };
+        let mut operands = vec![region.meant_to(intent)];
         operands.extend(delivery.map(|bytes| bytes.used_to(Access::Write)));
         let job = &mut Job { call: call_for(access), operands, effect };
-        Ok(Points::of(&ledger::submit(&self.stream, job, ticket)?))
+        let point = ledger::submit(&self.stream, job, ticket)?;
+        if let Effect::OpenTransfer { at, .. } = job.effect {
+            self.progress.lock().address = at;
+        }
+        Ok(Points::of(&point))
     }
 
     /// Makes the placeholder stand for what has been queued, so that other work can follow it.
@@ -219,8 +237,9 @@ impl TransferHandle {
         });
         let placeholder = Timeline::placeholder(timeline);
         transfer.progress.lock().placeholder = Some(Arc::clone(&placeholder));
+        let at = transfer.progress.lock().address;
         let arrival = transfer
-            .submit(Effect::OpenTransfer { placeholder, probe }, ticket)
+            .submit(Effect::OpenTransfer { placeholder, probe, at }, ticket)
             .inspect_err(|_| transfer.give_up())?;
         Ok(scratch.map(|scratch| Wait::for_scalar(card, arrival, scratch).publish()).transpose()?)
     }
@@ -236,6 +255,7 @@ impl TransferHandle {
         turn.mark_last()?;
         let point = turn.begin_work();
         copy.iter().try_for_each(|step| turn.enqueue(step))?;
+        transfer.note_piece(offset);
         let mut progress = transfer.progress.lock();
         progress.copies[slot] = Points::of(&point);
         progress.pieces_to_queue -= 1;

@@ -46,8 +46,9 @@ impl UnpooledMemory {
         make: impl Fn(&dyn Backend) -> Result<Contents>,
     ) -> Outcome<Self> {
         let pool = &gpu_ref.gpu.pool;
-        let (contents, charge) =
-            pool.allocate_within_budget(Budget::Device, padded, retry_when_full, make)?;
+        let (contents, charge) = pool
+            .allocate_within_budget(Budget::Device, padded, retry_when_full, make)
+            .map_err(|no_room| gpu_ref.gpu.evict_for(Budget::Device, padded, no_room))?;
         pool.count_allocation(gpu_ref.lane, Budget::Device, size);
         Ok(Self { contents, charge: Some(charge) })
     }

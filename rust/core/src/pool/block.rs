@@ -104,7 +104,7 @@ impl PooledBlock {
         Box::new(Self { memory, address, kind, reusable, class, is_staging, listed, origin })
     }
 
-    pub(super) fn capacity(&self) -> Bytes {
+    pub fn capacity(&self) -> Bytes {
         match &self.origin {
             Origin::Driver(charge) => charge.size(),
             Origin::Slab(place) => place.1.range.size(),

@@ -25,7 +25,7 @@ impl Class {
     }
 }
 
-pub(super) fn rounded(size: Bytes) -> Bytes {
+pub(crate) fn rounded(size: Bytes) -> Bytes {
     Class::of(size).size()
 }
 

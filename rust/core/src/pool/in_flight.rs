@@ -111,6 +111,12 @@ impl InFlight {
         std::mem::replace(&mut self.had_blocks, !self.lines.is_empty()) && self.had_blocks
     }
 
+    /// The blocks of one budget, line by line, each with the point that it stands in line for.
+    pub fn of(&self, budget: Budget) -> impl Iterator<Item = (&Returned, &Point)> {
+        let blocks = self.lines.values().filter(move |it| Budget::of(it.block.kind) == budget);
+        blocks.filter_map(|returned| Some((returned, awaited(returned)?)))
+    }
+
     pub fn into_blocks(self) -> impl Iterator<Item = Returned> {
         self.lines.into_values()
     }

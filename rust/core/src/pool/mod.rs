@@ -8,7 +8,7 @@
 //! |---|---|
 //! | [`lane_cache`] | Blocks of the request's own size class, with no lock that threads share |
 //! | [`store`] | All other [`idle`] memory, as far as [`sizing`] allows, and what is [`in_flight`] |
-//! | [`growth`] | The driver, within the budgets. [`shortage`] says why there is no room |
+//! | [`growth`] | The driver, within the budgets. [`shortage`] says why there is no room, and [`spare`] how much there is |
 //!
 //! This layer uses `time`, `backend` and `base`. It knows nothing of who holds a block.
 
@@ -24,6 +24,7 @@ mod lane_cache;
 mod reuse;
 mod shortage;
 mod sizing;
+mod spare;
 mod staging;
 mod store;
 mod usage;
@@ -34,6 +35,7 @@ pub(crate) use self::block::{PooledBlock, Returned};
 pub use self::budget::BudgetSettings;
 use self::budget::Budgets;
 pub(crate) use self::budget::{Budget, Charge, ChargeState};
+pub(crate) use self::classes::rounded;
 use self::lane_cache::LaneCache;
 pub use self::shortage::HeldBy;
 pub(crate) use self::shortage::NoRoom;

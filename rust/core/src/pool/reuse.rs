@@ -39,7 +39,12 @@ impl Pool {
         Ok(block)
     }
 
-    fn find(&self, lane: usize, kind: MemoryKind, size: Bytes) -> Result<Option<Box<PooledBlock>>> {
+    pub(super) fn find(
+        &self,
+        lane: usize,
+        kind: MemoryKind,
+        size: Bytes,
+    ) -> Result<Option<Box<PooledBlock>>> {
         let mut store = self.store.lock();
         let reach = store.reach(kind, size);
         // What the lane has of other classes may serve too, or merge into something that does.
@@ -93,6 +98,15 @@ impl Pool {
             return Ok(block);
         }
         let sizes: &[Bytes] = if self.reuses { &[rounded(size), size] } else { &[size] };
+        self.allocate_one_of(kind, sizes, retry_when_full)
+    }
+
+    pub(super) fn allocate_one_of(
+        &self,
+        kind: MemoryKind,
+        sizes: &[Bytes],
+        retry_when_full: bool,
+    ) -> Taken<Box<PooledBlock>> {
         let demand = Demand { budget: Budget::of(kind), sizes, kind: Some(kind), retry_when_full };
         let (memory, charge) =
             self.grow(demand, |backend: &dyn Backend, size| backend.allocate(kind, size))?;

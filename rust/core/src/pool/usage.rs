@@ -36,7 +36,7 @@ impl Pool {
         self.lanes[lane].lock().count_release(budget, size);
     }
 
-    pub(super) fn usage(&self, budget: Budget) -> Usage {
+    pub fn usage(&self, budget: Budget) -> Usage {
         let store = self.store.lock();
         let idle = [&store.idle, &store.idle_staging];
         let cached = idle.iter().map(|it| it.in_whole_blocks(budget) + it.in_holes(budget)).sum();

@@ -20,6 +20,7 @@ pub struct Card {
     pub(crate) limited_machine: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) reaper: Arc<Reaper>,
     pub(crate) holds_back_closed_memory: bool,
+    pub(crate) garbage: Option<u8>,
 }
 
 impl Card {
@@ -30,6 +31,7 @@ impl Card {
     ) -> Arc<Self> {
         Arc::new(Self {
             holds_back_closed_memory: backend.holds_back_closed_memory(),
+            garbage: backend.garbage(),
             backend,
             fault: OnceCell::new(),
             machine_id,

@@ -20,6 +20,7 @@ mod wait_list;
 pub use self::card::Card;
 pub(crate) use self::points::{Point, Points};
 pub(crate) use self::reaper::{Charged, Freeing};
+pub(crate) use self::stalls::may_stall;
 pub(crate) use self::timeline::{InRun, Query, Timeline, Turn};
 pub(crate) use self::timeline_list::TimelineList;
 pub(crate) use self::wait::Wait;

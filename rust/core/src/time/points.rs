@@ -22,6 +22,12 @@ impl Point {
         self.timeline.has_done(self.operation)
     }
 
+    /// Whether the backend has had the operation, so that the GPU can be told to wait for it.
+    #[inline]
+    pub fn is_queued(&self) -> bool {
+        self.timeline.has_queued(self.operation)
+    }
+
     /// Like [`is_done`](Self::is_done), where a lost device ends its work too.
     pub fn is_over(&self) -> bool {
         self.is_done() || self.timeline.card.is_lost()
@@ -97,6 +103,10 @@ impl Points {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn are_queued(&self) -> bool {
+        self.iter().all(Point::is_queued)
     }
 
     pub fn forget_done(&mut self) {

@@ -46,6 +46,8 @@ enum Until {
     Over(Points),
     /// Like `Over`, but for the streams that a pause or a semaphore holds.
     OverOrHeld { work: Vec<StallableWork>, source: u64 },
+    /// Any one of these is done, or the device is lost.
+    AnyOver { work: Vec<Point>, source: u64 },
     /// These transfers have queued their last pieces. The call keeps its place in line meanwhile.
     Queued { transfers: Vec<Arc<Timeline>>, _place: Arc<()> },
     /// Another call has given up its place in line.
@@ -99,6 +101,10 @@ impl Wait {
     pub(crate) fn for_work_unless_held(card: &Arc<Card>, work: Points) -> Self {
         let work = work.into_iter().map(|point| StallableWork { point, at_semaphore_since: None });
         Self::new(card, Until::OverOrHeld { work: work.collect(), source: new_source() })
+    }
+
+    pub(crate) fn for_any(card: &Arc<Card>, work: Vec<Point>) -> Self {
+        Self::new(card, Until::AnyOver { work, source: new_source() })
     }
 
     pub(crate) fn for_transfers(
@@ -169,6 +175,9 @@ impl Wait {
                 let moving =
                     work.iter_mut().map(StallableWork::is_held).filter(|held| !held).count();
                 unless(moving == 0, *source)
+            }
+            Until::AnyOver { work, source } => {
+                unless(work.iter().any(|point| !point.may_be_running(query)), *source)
             }
             Until::Queued { transfers, .. } => {
                 card.check()?;

@@ -22,7 +22,7 @@ fn closing_a_registration_waits_for_a_loan_but_not_for_a_view() {
     let rig = Rig::full();
     let (x, at) = registered(&rig);
     let _view = view(x, Read).unwrap();
-    let loan = call(|ticket| rig.a.lend(&[(x, Read)], ticket)).unwrap();
+    let loan = call(|ticket| rig.a.lend(&[(x, Read.into())], ticket)).unwrap();
     assert!(is_busy(x.memory.close_before_free(at, false)));
     loan.end();
     finish(x.memory.close_before_free(at, false).ok().flatten().unwrap()).unwrap();

@@ -76,7 +76,9 @@ fn a_view_revokes_buffers_but_only_once_its_work_is_done() {
     let (old, pause) = (buffer(part(x, 0, 8)).unwrap(), rig.pause(rig.a));
     fill(rig.a, part(x, 8, 16), 1).unwrap();
     let waiting = Claim::enter(x, request(Holder::View(7), Read)).unwrap().unwrap();
-    let Err(unibuf_core::Obstacle::Wait(work)) = x.settle(waiting.id, Polling::default()) else {
+    let Err(unibuf_core::Obstacle::Wait(work)) =
+        x.settle(waiting.id, waiting.intent, Polling::default())
+    else {
         panic!("no wait")
     };
     assert!(!is_over(work));

@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use unibuf_core::conflict::{Access, Holder};
+use unibuf_core::freshness::Intent;
 use unibuf_core::{
     BufferName, ClaimId, ErrorKind, Obstacle, Outcome, Polling, Region, Result, Ticket,
     ViewRequest, WaitHandle,
@@ -105,7 +106,7 @@ pub fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str)
 }
 
 pub fn request(holder: Holder, access: Access) -> ViewRequest {
-    ViewRequest { holder, access, only_if_ready: false }
+    ViewRequest { holder, intent: access.into(), only_if_ready: false }
 }
 
 /// A buffer or a view, which ends when it is dropped.
@@ -113,6 +114,7 @@ pub fn request(holder: Holder, access: Access) -> ViewRequest {
 pub struct Claim {
     pub region: Region,
     pub id: ClaimId,
+    pub intent: Intent,
     pub settled: bool,
 }
 
@@ -120,12 +122,17 @@ impl Claim {
     /// Enters a claim, and does not settle it.
     pub fn enter(region: Region, request: ViewRequest) -> Result<Option<Self>> {
         let opened = call(|_| region.open(request))?;
-        Ok(opened.map(|opened| Self { region, id: opened.claim, settled: opened.settled }))
+        Ok(opened.map(|opened| Self {
+            region,
+            id: opened.claim,
+            intent: request.intent,
+            settled: opened.settled,
+        }))
     }
 
     pub fn settle(self) -> Result<Self> {
         if !self.settled {
-            call(|_| self.region.settle(self.id, Polling::default()))?;
+            call(|_| self.region.settle(self.id, self.intent, Polling::default()))?;
         }
         Ok(self)
     }

@@ -11,7 +11,7 @@ use crate::java::*;
 use crate::rig::*;
 
 fn lend(stream: StreamHandle, region: Region, access: Access) -> Result<LoanHandle> {
-    call(|ticket| stream.lend(&[(region, access)], ticket))
+    call(|ticket| stream.lend(&[(region, access.into())], ticket))
 }
 
 /// What a borrower does: it queues work that the ledger does not see.

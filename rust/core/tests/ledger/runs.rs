@@ -89,7 +89,7 @@ fn a_run_ends_before_a_loan_and_before_work_on_memory_that_others_can_write() {
     fill(rig.a, x, 1).unwrap();
     assert_eq!(events_in(&rig, || copy(rig.a, registered, x).unwrap()), 1);
     fill(rig.a, x, 2).unwrap();
-    let lend = || drop(call(|ticket| rig.a.lend(&[(x, Write)], ticket)).unwrap().end());
+    let lend = || drop(call(|ticket| rig.a.lend(&[(x, Write.into())], ticket)).unwrap().end());
     assert!(events_in(&rig, lend) >= 2, "one before the borrower's work, and one after");
     fill(rig.a, x, 3).unwrap();
     assert_eq!(events_in(&rig, || fill(rig.a, x, 4).unwrap()), 1, "the borrower may still queue");

@@ -68,13 +68,14 @@ impl Java {
         let (holder, access) = (Holder::Buffer, Access::Write);
         let opened = self.call(|_| {
             let mut scopes = self.scopes.lock().unwrap();
-            let opened =
-                region.open(ViewRequest { holder, access, only_if_ready: false })?.unwrap();
+            let opened = region
+                .open(ViewRequest { holder, intent: access.into(), only_if_ready: false })?
+                .unwrap();
             scopes.push(Scope { name: (region.memory, opened.claim), touch: None });
             Ok(opened)
         })?;
         if !opened.settled {
-            self.call(|_| region.settle(opened.claim, Polling::default()))?;
+            self.call(|_| region.settle(opened.claim, access.into(), Polling::default()))?;
         }
         let mut scopes = self.scopes.lock().unwrap();
         let name = (region.memory, opened.claim);
@@ -98,10 +99,10 @@ impl Java {
 
     pub fn view(&self, region: Region, access: Access, only_if_ready: bool) -> Result<()> {
         let holder = Holder::View(0);
-        let request = ViewRequest { holder, access, only_if_ready };
+        let request = ViewRequest { holder, intent: access.into(), only_if_ready };
         let Some(opened) = self.call(|_| region.open(request))? else { return Ok(()) };
         if !opened.settled {
-            self.call(|_| region.settle(opened.claim, Polling::default())).unwrap();
+            self.call(|_| region.settle(opened.claim, access.into(), Polling::default())).unwrap();
         }
         let touch = self.toy.touch(region.memory.host_address().unwrap().0, holder, access);
         thread::yield_now();

@@ -160,7 +160,7 @@ impl World {
     }
 
     fn lend(&self, stream: StreamHandle, region: Region) -> Result<()> {
-        let loan = self.java.call(|ticket| stream.lend(&[(region, Write)], ticket))?;
+        let loan = self.java.call(|ticket| stream.lend(&[(region, Write.into())], ticket))?;
         let (queue, addresses) = loan.terms().unwrap();
         self.java.toy.run(queue as usize, &[(addresses[0].0, Write)]);
         loan.end();

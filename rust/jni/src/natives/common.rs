@@ -2,6 +2,7 @@
 
 use unibuf_core::backend::Visibility;
 use unibuf_core::conflict::Access;
+use unibuf_core::freshness::Intent;
 use unibuf_core::{Bytes, EntryHandle, Region};
 
 use crate::bridge::{choices, from_java};
@@ -13,7 +14,7 @@ from_java! {
 
 from_java! {
     /// A region, with what is done to it.
-    struct Use = (Region, Access) { region: Region, access: Access } => (region, access)
+    struct Use = (Region, Intent) { region: Region, intent: Intent } => (region, intent)
 }
 
 from_java! {
@@ -24,6 +25,11 @@ from_java! {
 choices! {
     /// What is done to some bytes.
     Access = Access { Read, Write }
+}
+
+choices! {
+    /// What a user says that they will do to some bytes.
+    Intent = Intent { Read, Write, Overwrite }
 }
 
 choices! {

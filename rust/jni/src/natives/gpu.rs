@@ -1,9 +1,12 @@
 //! Looking into a `Gpu`, and closing it.
 
-use unibuf_core::{GpuHandle, Outcome, Result, Stats, Usage, WaitHandle};
+use unibuf_core::{
+    Bytes, GpuHandle, MirroredStats, Movement, MovementKind, Outcome, Result, Stats, Usage,
+    WaitHandle,
+};
 
 use super::simulator;
-use crate::bridge::{natives, to_java};
+use crate::bridge::{choices, natives, to_java};
 
 to_java! {
     /// The use of one budget, in bytes but for the count of allocations.
@@ -19,7 +22,36 @@ to_java! {
     }
 }
 
+to_java! {
+    /// What has been done for mirrored memory.
+    struct MirroredStats = MirroredStats, from MirroredStats { to_device, to_host, evictions } => {
+        to_device: u64, to_host: u64, evictions: u64,
+    }
+}
+
+choices! {
+    /// What happened to some mirrored bytes.
+    MovementKind = MovementKind { ToDevice, ToHost, Eviction }
+}
+
+to_java! {
+    /// One copy or eviction.
+    struct Movement = Movement, from Movement { kind, label, range, cause } => {
+        kind: MovementKind, label: String, offset: u64 = range.start, size: Bytes = range.size(),
+        cause: String,
+    }
+}
+
 natives!(
+    fn mirrored_stats(gpu: GpuHandle) -> Result<MirroredStats> {
+        gpu.mirrored_stats()
+    }
+
+    /// Returns each copy and eviction since the last call. None is noted before the first.
+    fn take_movements(gpu: GpuHandle) -> Vec<Movement> {
+        gpu.take_movements()
+    }
+
     fn stats(gpu: GpuHandle) -> Result<Stats> {
         gpu.stats()
     }

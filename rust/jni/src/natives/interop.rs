@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jni::JavaVM;
 use unibuf_core::backend::MemoryKind;
-use unibuf_core::conflict::Access;
+use unibuf_core::freshness::Intent;
 use unibuf_core::{
     Bytes, DeviceAddress, EntryHandle, GpuHandle, HostAddress, LoanHandle, Outcome, Owner, Region,
     RegistrationRequest, Result, StreamHandle, Ticket, WaitHandle,
@@ -27,12 +27,12 @@ choices! {
 }
 
 struct Lent {
-    uses: Vec<(Region, Access)>,
+    uses: Vec<(Region, Intent)>,
 }
 
 from_java! {
     /// The regions of a loan.
-    struct Lent = Lent { uses: Vec<(Region, Access)> }
+    struct Lent = Lent { uses: Vec<(Region, Intent)> }
 }
 
 to_java! {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use unibuf_core::backend::Backend;
-use unibuf_core::conflict::Access;
+use unibuf_core::freshness::Intent;
 use unibuf_core::{
     Bytes, EntryHandle, GpuHandle, KernelArgument, KernelName, NumberType, Outcome, Region, Result,
     ShapeRequest, StreamHandle, Ticket,
@@ -28,8 +28,8 @@ from_java! {
     /// One argument of a launch. A binding is a texture or a surface, and a scalar's bits have zeroes
     /// above them.
     enum KernelArgument = KernelArgument {
-        Pointer { region: Region, access: Access } => KernelArgument::Region(region, access),
-        Table { rows: Vec<(Region, Access)> } => KernelArgument::Table(rows),
+        Pointer { region: Region, intent: Intent } => KernelArgument::Region(region, intent),
+        Table { rows: Vec<(Region, Intent)> } => KernelArgument::Table(rows),
         Binding { entry: EntryHandle } => KernelArgument::Binding(entry),
         Scalar { kind: NumberType, bits: u64 } => KernelArgument::Number(kind, bits),
         Struct { bytes: Box<[u8]> } => KernelArgument::Struct(bytes),

@@ -2,7 +2,8 @@
 //! region crosses as three numbers and not as a layout.
 
 use unibuf_core::backend::{MemoryKind, Visibility};
-use unibuf_core::conflict::{Access, Holder};
+use unibuf_core::conflict::Holder;
+use unibuf_core::freshness::Intent;
 use unibuf_core::{
     AllocationRequest, AttachStatus, Bytes, ClaimId, EntryHandle, GpuHandle, HostAddress, Opened,
     Outcome, Region, Result, StreamHandle, Ticket, ViewRequest,
@@ -35,11 +36,22 @@ enum ClaimKind {
     Buffer,
     ReadView,
     WriteView,
+    OverwriteView,
+}
+
+impl ClaimKind {
+    fn intent(self) -> Intent {
+        match self {
+            Self::ReadView => Intent::Read,
+            Self::Buffer | Self::WriteView => Intent::Write,
+            Self::OverwriteView => Intent::Overwrite,
+        }
+    }
 }
 
 choices! {
     /// How the host holds some bytes.
-    ClaimKind = ClaimKind { Buffer, ReadView, WriteView }
+    ClaimKind = ClaimKind { Buffer, ReadView, WriteView, OverwriteView }
 }
 
 to_java! {
@@ -82,6 +94,25 @@ natives!(
         })
     }
 
+    /// Like `allocate`, for mirrored memory.
+    fn allocate_mirrored(
+        gpu: GpuHandle,
+        bytes: i64,
+        label: Option<String>,
+        zeroed: bool,
+        retry_when_full: bool,
+    ) -> Outcome<EntryHandle> {
+        let (kind, visibility) = (MemoryKind::Mapped, Visibility::Host);
+        gpu.allocate_mirrored(AllocationRequest {
+            kind,
+            visibility,
+            bytes,
+            label,
+            zeroed,
+            retry_when_full,
+        })
+    }
+
     fn close_entry(entry: EntryHandle) -> Outcome<()> {
         entry.close()
     }
@@ -109,13 +140,10 @@ natives!(
         only_if_ready: bool,
         thread: u64,
     ) -> Outcome<i64> {
-        let (holder, access) = match kind {
-            ClaimKind::Buffer => (Holder::Buffer, Access::Write),
-            ClaimKind::ReadView => (Holder::View(thread), Access::Read),
-            ClaimKind::WriteView => (Holder::View(thread), Access::Write),
-        };
-        let opened =
-            Region { memory, offset, size }.open(ViewRequest { holder, access, only_if_ready })?;
+        let holder =
+            if matches!(kind, ClaimKind::Buffer) { Holder::Buffer } else { Holder::View(thread) };
+        let request = ViewRequest { holder, intent: kind.intent(), only_if_ready };
+        let opened = Region { memory, offset, size }.open(request)?;
         Ok(opened.map_or(0, |Opened { claim, settled }| {
             (claim.into_word() << CLAIM_SHIFT.value) | (i64::from(settled) * CLAIM_IS_SETTLED.value)
         }))
@@ -126,10 +154,11 @@ natives!(
         memory: EntryHandle,
         offset: u64,
         size: Bytes,
+        kind: ClaimKind,
         claim: ClaimId,
         timeout_nanos: i64,
     ) -> Outcome<()> {
-        Region { memory, offset, size }.settle(claim, polling_within(timeout_nanos))
+        Region { memory, offset, size }.settle(claim, kind.intent(), polling_within(timeout_nanos))
     }
 
     /// Returns whether `revert` is due.

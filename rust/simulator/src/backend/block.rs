@@ -94,6 +94,14 @@ impl Block for SimulatedBlock {
         Ok(())
     }
 
+    fn spoil_on_host(&self, range: ByteRange) {
+        let Allocation { base, size, kind, .. } = *self.allocation;
+        assert!(kind == MemoryKind::Mapped && ByteRange::whole(size).covers(range));
+        let count = range.size().0 as usize;
+        // SAFETY: the range lies in this block, and the ledger has given it to the calling thread.
+        unsafe { pointer::<u8>(base.offset(range.start)).write_bytes(raw::POISON, count) };
+    }
+
     /// A part has addresses of its own, so that an overrun of it, or a write after it is closed, is
     /// seen as in any block.
     fn part(&self, range: ByteRange) -> Result<Box<dyn Block>> {

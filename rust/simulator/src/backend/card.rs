@@ -150,6 +150,10 @@ impl Backend for SimulatedCard {
         Ok(Box::new(PageableBlock::new(&self.device, size)?))
     }
 
+    fn garbage(&self) -> Option<u8> {
+        Some(crate::memory::raw::POISON)
+    }
+
     fn holds_back_closed_memory(&self) -> bool {
         true
     }

@@ -14,7 +14,7 @@ use crate::time::{Point, Points, Turn};
 pub(super) struct Accepted {
     pub point: Point,
     /// Other streams' unfinished work that it conflicts with, and must run after.
-    earlier: Points,
+    pub earlier: Points,
 }
 
 impl Accepted {
@@ -30,23 +30,24 @@ impl Accepted {
         Self { earlier: record_uses(locked, operands, &point, call), point }
     }
 
-    /// Makes the stream wait for the conflicting work of other streams, and then queues `attaches`
-    /// and the effect. No entry may be locked.
+    /// Makes the stream wait for the conflicting work of other streams, and then queues the
+    /// attaches and prefetches that are to come `first`, and the effect. No entry may be locked.
     #[inline]
     pub fn enqueue(
         &self,
         turn: &mut Turn<'_>,
-        attaches: &[(EntryHandle, Work)],
+        first: &[(EntryHandle, Work)],
         effect: &Effect,
     ) -> Result<()> {
         if !self.earlier.is_empty() {
             turn.follow(&self.earlier)?;
         }
-        for (memory, attach) in attaches {
-            turn.enqueue(attach)?;
+        for (memory, work) in first {
+            turn.enqueue(work)?;
             // Only now, or another stream's work on the allocation could reach the driver first.
-            if let Some(managed) =
-                ENTRIES.lock(*memory).as_mut().and_then(|entry| entry.managed.as_mut())
+            if matches!(work, Work::Attach { .. })
+                && let Some(managed) =
+                    ENTRIES.lock(*memory).as_mut().and_then(|entry| entry.managed.as_mut())
             {
                 managed.driver_visibility = Visibility::Global;
             }
@@ -55,11 +56,14 @@ impl Accepted {
             Effect::Run(work) | Effect::OpenTransfer { probe: Some(work), .. } => {
                 turn.enqueue(work)
             }
-            Effect::RunAll(steps) => steps.iter().try_for_each(|work| turn.enqueue(work)),
-            Effect::Record(event) => turn.record(&**event),
-            Effect::Announce | Effect::OpenTransfer { .. } | Effect::Lend(_) | Effect::Follow => {
-                Ok(())
+            Effect::RunAll(steps) | Effect::Lend { first: steps, .. } => {
+                steps.iter().try_for_each(|work| turn.enqueue(work))
             }
+            Effect::Record(event) => turn.record(&**event),
+            Effect::Announce
+            | Effect::OpenTransfer { .. }
+            | Effect::Prefetch(_)
+            | Effect::Follow => Ok(()),
         }
     }
 
@@ -89,7 +93,7 @@ pub(super) fn record_lasting_effect(
     locked: &mut LockedEntries<'_>,
 ) {
     match &job.effect {
-        Effect::Lend(loan) => loan.open(locked, &job.operands),
+        Effect::Lend { loan, addresses, .. } => loan.open(locked, &job.operands, addresses),
         Effect::OpenTransfer { placeholder, .. } => {
             turn.open_transfer(placeholder);
             stream.gpu.transfers.count.fetch_add(1, Release);
@@ -101,7 +105,11 @@ pub(super) fn record_lasting_effect(
                 record_uses(locked, &job.operands, &placeholder.at(1), &job.call);
             }
         }
-        Effect::Run(_) | Effect::RunAll(_) | Effect::Announce | Effect::Follow => {}
+        Effect::Run(_)
+        | Effect::RunAll(_)
+        | Effect::Announce
+        | Effect::Prefetch(_)
+        | Effect::Follow => {}
     }
 }
 
@@ -114,7 +122,7 @@ fn record_uses(
     call: &Call,
 ) -> Points {
     let mut earlier = Points::default();
-    for &Operand { memory, touch } in operands {
+    for &Operand { memory, touch, .. } in operands {
         if let Some(entry) = locked.entry(memory) {
             entry.uses.get_or_insert_default().add_after(touch, point, call, &mut earlier);
         }

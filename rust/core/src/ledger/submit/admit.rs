@@ -18,7 +18,7 @@ pub(super) fn is_unobstructed(stream: &Stream, job: &Job, locked: &LockedEntries
             && entry.reserved_by == Ticket::none()
             && entry.claims.is_empty()
             && !entry.awaits_zeroing
-            && entry.managed.as_deref().is_none_or(Managed::is_global_for_driver_too)
+            && entry.managed.as_deref().is_none_or(Managed::needs_nothing_queued)
             && entry.parent().is_none()
             && !entry.is_read_only()
     };
@@ -38,7 +38,7 @@ pub(super) fn admit(
     let (timeline, call) = (&stream.timeline, &job.call);
     locked.yield_to(ticket)?;
     let mut buffers = Vec::new();
-    for (position, &Operand { memory, touch }) in job.operands.iter().enumerate() {
+    for (position, &Operand { memory, touch, .. }) in job.operands.iter().enumerate() {
         let entry = locked.entry(memory).filter(|entry| !entry.closed).ok_or_else(closed)?;
         check_operand(stream, job, entry, touch)?;
         if position == 0 || !matches!(job.effect, Effect::OpenTransfer { .. }) {

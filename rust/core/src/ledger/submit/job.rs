@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::backend::{Event, Work};
-use crate::base::Result;
+use crate::base::{DeviceAddress, Result};
 use crate::ledger::backing::OBJECT_SIZE;
 use crate::ledger::{Call, EntryHandle, LoanHandle, Region, Stream};
-use crate::rules::{Access, Touch, Visibility};
+use crate::rules::{Access, Place, Touch, Visibility};
 use crate::time::Timeline;
 
 /// The bytes of one allocation that an operation touches.
@@ -14,9 +14,15 @@ use crate::time::Timeline;
 pub(crate) struct Operand {
     pub memory: EntryHandle,
     pub touch: Touch,
+    /// Whether what they hold before the operation matters.
+    pub fetches: bool,
 }
 
 impl Operand {
+    pub fn new(memory: EntryHandle, touch: Touch) -> Self {
+        Self { memory, touch, fetches: true }
+    }
+
     pub fn conflicts_with(self, other: Self) -> bool {
         self.memory == other.memory && self.touch.conflicts_with(other.touch)
     }
@@ -48,14 +54,33 @@ pub(crate) enum Effect {
     Announce,
     /// Opens a transfer in pieces, which holds its operands until `placeholder` is done. `probe` is
     /// tiny work whose end shows that the stream has reached the transfer. A second operand is the
-    /// bytes of the caller's own buffer, and so revokes nothing.
-    OpenTransfer { placeholder: Arc<Timeline>, probe: Option<Work> },
-    /// Claims the operands for a borrower.
-    Lend(LoanHandle),
+    /// bytes of the caller's own buffer, and so revokes nothing. The first is `at` this address.
+    OpenTransfer { placeholder: Arc<Timeline>, probe: Option<Work>, at: DeviceAddress },
+    /// Claims the operands for a borrower, who is given these `addresses` and comes after `first`.
+    Lend { loan: LoanHandle, addresses: Vec<DeviceAddress>, first: Vec<Work> },
+    /// Brings mirrored bytes to a place, and adds nothing to the stream.
+    Prefetch(Place),
     /// Records a user's event.
     Record(Arc<dyn Event>),
     /// Only makes the stream wait for conflicting work, such as the recording of an event.
     Follow,
+}
+
+impl Effect {
+    #[inline]
+    pub(super) fn for_each_address(&mut self, mut change: impl FnMut(&mut DeviceAddress)) {
+        let steps = match self {
+            Self::Run(work) => std::slice::from_mut(work),
+            Self::RunAll(steps) => steps,
+            Self::OpenTransfer { at, .. } => return change(at),
+            Self::Lend { addresses, first, .. } => {
+                addresses.iter_mut().for_each(&mut change);
+                first
+            }
+            Self::Announce | Self::Prefetch(_) | Self::Record(_) | Self::Follow => return,
+        };
+        steps.iter_mut().for_each(|work| work.for_each_address(&mut change));
+    }
 }
 
 /// One operation, with its arguments checked.
@@ -82,6 +107,18 @@ impl Job {
     /// Whether a limited card counts as busy while this runs.
     pub(super) fn is_work(&self) -> bool {
         !matches!(self.effect, Effect::Record(_) | Effect::Follow)
+    }
+
+    /// Each operand, with the side on which it is used if it is of mirrored memory.
+    #[inline]
+    pub(super) fn placed_operands(&self) -> impl Iterator<Item = (&Operand, Place)> {
+        let on_card = match self.effect {
+            Effect::OpenTransfer { .. } => 1,
+            Effect::Prefetch(Place::Host) => 0,
+            _ => self.operands.len(),
+        };
+        let place_of = move |at| if at < on_card { Place::Device } else { Place::Host };
+        self.operands.iter().enumerate().map(move |(at, operand)| (operand, place_of(at)))
     }
 
     pub(super) fn memories(&self) -> impl Iterator<Item = EntryHandle> {

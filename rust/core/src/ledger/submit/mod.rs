@@ -4,6 +4,7 @@
 mod accepted;
 mod admit;
 mod job;
+mod mirrors;
 mod parents;
 mod runs;
 mod setup;
@@ -13,18 +14,32 @@ use std::sync::Arc;
 use self::accepted::Accepted;
 use self::admit::{admit, is_unobstructed};
 pub(crate) use self::job::{Effect, Job, Operand};
+use self::mirrors::Lack;
+pub(crate) use self::mirrors::{OnRelocation, pin_and_relocate, prefetch, spoiling};
 use super::entry::EntryHandle;
 use super::managed::PendingAttach;
-use super::obstacle::Outcome;
+use super::obstacle::{Obstacle, Outcome};
 use super::reservation::{LockedEntries, Ticket};
 use super::stream::Stream;
 use crate::backend::Work;
 use crate::base::limits::QUEUED_WORK;
+use crate::rules::Place;
 use crate::time::{Point, Points, Timeline, Turn, Wait};
 
 /// Queues a job, and returns its place on the stream. `ticket` is from the last try, if that ended
 /// in a request to revoke buffers.
+#[inline(always)]
 pub(crate) fn submit(stream: &Arc<Stream>, job: &mut Job, ticket: Ticket) -> Outcome<Point> {
+    submit_with(stream, job, ticket, None)
+}
+
+/// Like [`submit`], for a job that has also put its operands' addresses somewhere else.
+pub(crate) fn submit_with(
+    stream: &Arc<Stream>,
+    job: &mut Job,
+    ticket: Ticket,
+    on_relocation: OnRelocation<'_>,
+) -> Outcome<Point> {
     job.operands.retain(|operand| !operand.touch.range.is_empty());
     limit_backlog(&stream.timeline, ticket)?;
     let mut turn = stream.timeline.take_turn()?;
@@ -33,23 +48,36 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &mut Job, ticket: Ticket) -> Out
     // With the entries locked: check the rules, and record the job.
     let mut locked = LockedEntries::default();
     locked.lock(&stream.gpu, job.memories());
-    let mut attaches = Vec::new();
-    if !is_unobstructed(stream, job, &locked) {
-        attaches = judge(stream, &mut turn, job, &mut locked, ticket)?;
+    let (mut first, has_mirrors) = (Vec::new(), mirrors::are_among(&locked));
+    if !is_unobstructed(stream, job, &locked)
+        || (has_mirrors && mirrors::lack(job, &mut locked) != Lack::Nothing)
+    {
+        first = judge(stream, &mut turn, job, &mut locked, ticket)?;
+    }
+    if has_mirrors {
+        mirrors::relocate(job, &locked, on_relocation)?;
     }
     let point = if job.is_work() { turn.begin_work() } else { turn.begin() };
-    let accepted = Accepted::record(&mut locked, &job.operands, &job.call, point);
+    let mut accepted = Accepted::record(&mut locked, &job.operands, &job.call, point);
+    let mut overwritten = Vec::new();
+    if has_mirrors {
+        overwritten = mirrors::record(&stream.gpu, job, &turn, &mut locked, &mut accepted);
+    }
     accepted::record_lasting_effect(stream, job, &turn, &mut locked);
     let pending_attach = job.attaches().map(|to| PendingAttach::begin(&mut locked.entries[0], to));
     let in_run = runs::place_of(&stream.gpu, job, &locked);
+    let is_like_last = has_mirrors && runs::repeats_last(stream, job, &mut locked);
     locked.unlock();
 
     // With only the turn held, as the driver may block.
-    match in_run {
-        Some((work, place)) => turn.mark_last_unless_in_run(work, place)?,
-        None => turn.mark_last()?,
+    let marked = match in_run {
+        Some((work, place)) => turn.mark_last_unless_in_run(work, place, is_like_last),
+        None => turn.mark_last(),
+    };
+    if let Err(error) = marked.and_then(|()| accepted.enqueue(&mut turn, &first, &job.effect)) {
+        overwritten.into_iter().for_each(|(memory, range)| memory.note_written(Place::Host, range));
+        return Err(error.into());
     }
-    accepted.enqueue(&mut turn, &attaches, &job.effect)?;
     if let Some(attach) = pending_attach {
         attach.complete(stream, &accepted.point);
     }
@@ -58,7 +86,8 @@ pub(crate) fn submit(stream: &Arc<Stream>, job: &mut Job, ticket: Ticket) -> Out
     Ok(accepted.point)
 }
 
-/// Applies every rule, and queues any set-up. It returns the attaches that must precede the job.
+/// Applies every rule, and queues any set-up and copies. It returns the attaches and prefetches that
+/// must precede the job.
 #[inline(never)]
 fn judge<'a>(
     stream: &'a Arc<Stream>,
@@ -68,12 +97,34 @@ fn judge<'a>(
     ticket: Ticket,
 ) -> Outcome<Vec<(EntryHandle, Work)>> {
     parents::lock_parents_too(stream, job, locked);
-    admit(stream, job, locked, ticket)?;
-    if setup::is_needed(job, locked) {
-        setup::queue_and_readmit(stream, turn, job, locked)?;
+    let mut room = None;
+    loop {
+        let admitted = admit(stream, job, locked, ticket);
+        let lack = mirrors::lack(job, locked);
+        if let (Err(Obstacle::Revoke(reservation)), Lack::DeviceCopy) = (&admitted, lack) {
+            // No buffer is revoked for a call that there is no room for.
+            mirrors::check_room(stream, job, locked, &mut room)
+                .inspect_err(|_| reservation.cancel())?;
+        }
+        admitted?;
+        if lack != Lack::Nothing {
+            // Whatever it must now wait for may need the entries that it has reserved.
+            mirrors::supply(stream, turn, job, locked, &mut room, lack)
+                .inspect_err(|_| ticket.cancel())?;
+            locked.lock(&stream.gpu, job.memories());
+            continue;
+        }
+        if setup::is_needed(job, locked) {
+            setup::queue_and_readmit(stream, turn, job, locked)?;
+            if mirrors::lack(job, locked) != Lack::Nothing {
+                continue;
+            }
+        }
+        locked.set_reserved_by(Ticket::none());
+        let mut first = setup::deferred_attaches(job, locked);
+        setup::add_prefetches(job, locked, &mut first);
+        return Ok(first);
     }
-    locked.set_reserved_by(Ticket::none());
-    Ok(setup::deferred_attaches(job, locked))
 }
 
 /// Has the caller wait while the stream has too much unfinished work, unless the call has already

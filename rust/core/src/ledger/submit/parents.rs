@@ -30,7 +30,7 @@ pub(super) fn lock_parents_too<'a>(
 
 fn add_parents(stream: &Stream, job: &mut Job, locked: &mut LockedEntries<'_>) {
     let offset = match job.effect {
-        Effect::Lend(loan) => LOANS + u64::from(loan.slot()),
+        Effect::Lend { loan, .. } => LOANS + u64::from(loan.slot()),
         _ => stream.timeline.id,
     };
     let use_of_parent = |part: &Operand| {

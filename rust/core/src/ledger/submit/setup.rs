@@ -1,6 +1,6 @@
 //! Work that is put off until the GPU first uses an allocation: zeroing device memory, and telling
 //! the driver that managed memory is global. On a limited card, doing either at allocation could
-//! crash another thread that has a view open.
+//! crash another thread that has a view open. Managed memory's prefetches wait for their use too.
 
 use std::iter::once;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::base::Result;
 use crate::ledger::entry::closed;
 use crate::ledger::reservation::LockedEntries;
 use crate::ledger::{Call, ENTRIES, EntryGuard, EntryHandle, Gpu, Outcome, Stream, Ticket};
-use crate::rules::Visibility;
+use crate::rules::{Place, Visibility};
 use crate::time::{Points, Query, Timeline, Turn};
 
 /// Whether some set-up must finish before the job starts.
@@ -84,7 +84,7 @@ fn queue_setup_in(turn: &mut Turn<'_>, gpu: &Gpu, memory: EntryHandle) -> Result
     if let Some(managed) = &mut locked.entry(memory).ok_or_else(closed)?.managed {
         managed.may_be_visible = true;
     }
-    let (operands, call) = ([Operand { memory, touch }], Call::Method("set-up"));
+    let (operands, call) = ([Operand::new(memory, touch)], Call::Method("set-up"));
     let accepted = Accepted::record(&mut locked, &operands, &call, turn.begin_work());
     drop(locked);
     accepted.enqueue(turn, &[], &Effect::Run(work))?;
@@ -120,6 +120,23 @@ fn deferred_attach(entry: &EntryGuard) -> Option<Work> {
 pub(super) fn deferred_attaches(job: &Job, locked: &LockedEntries<'_>) -> Vec<(EntryHandle, Work)> {
     let used = locked.entries.iter().filter(|_| job.touches_contents());
     used.filter_map(|entry| Some((entry.handle(), deferred_attach(entry)?))).collect()
+}
+
+/// Adds the prefetches of the managed operands that the host has written since the GPU last had them.
+pub(super) fn add_prefetches(
+    job: &Job,
+    locked: &mut LockedEntries<'_>,
+    to: &mut Vec<(EntryHandle, Work)>,
+) {
+    for operand in job.operands.iter().filter(|_| job.touches_contents()) {
+        let Some(entry) = locked.entry(operand.memory) else { continue };
+        let start = entry.device_address();
+        let Some(managed) = &mut entry.managed else { continue };
+        for range in managed.take_to_prefetch(operand.touch.range) {
+            let (at, size) = (start.offset(range.start), range.size());
+            to.push((operand.memory, Work::Prefetch { at, size, to: Place::Device }));
+        }
+    }
 }
 
 /// Asks the driver whether the set-up work has finished, as nobody waits for it. Until it is seen

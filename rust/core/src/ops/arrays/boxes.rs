@@ -72,7 +72,9 @@ impl BoxRequest {
             BoxContainer::Pitched { region, pitch, rows } => {
                 let at = region.resolve(stream, CALL)?;
                 let reached = self.reach_in(region, pitch, rows)?;
-                uses.push(reached.used_to(access));
+                let has_gaps = reached.size.0 > self.extent.iter().map(|&it| it as u64).product();
+                let fetches = access == Access::Read || has_gaps;
+                uses.push(Operand { fetches, ..reached.used_to(access) });
                 let at = at.offset(reached.offset - region.offset);
                 let end = BoxEnd::Pitched(Pitched { at, pitch: pitch as u64, rows: rows as u64 });
                 let extent = self.extent.map(|length| length as u64);

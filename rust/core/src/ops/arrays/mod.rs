@@ -34,7 +34,7 @@ impl Storage {
     /// A use of the levels from `first` to `last`.
     fn used_to(&self, access: Access, [first, last]: [u32; 2]) -> Operand {
         let [start, end] = [first, last + 1].map(|level| self.shape.packed_before(level));
-        Operand { memory: self.entry, touch: Touch { range: ByteRange { start, end }, access } }
+        Operand::new(self.entry, Touch { range: ByteRange { start, end }, access })
     }
 }
 

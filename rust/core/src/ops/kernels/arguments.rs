@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::backend::{Parameter, ParameterKind};
 use crate::base::{DeviceAddress, Error, Result, error, refuse};
 use crate::ledger::{Call, EntryHandle, Region};
-use crate::rules::Access;
+use crate::rules::Intent;
 use crate::time::Card;
 
 /// The numbers that are taken for addresses on trust. Asking the driver would slow the launch, and
@@ -17,9 +17,9 @@ const USUAL_ADDRESSES: Range<u64> = 1 << 32..1 << 57;
 /// One argument of a launch, as the user gave it.
 pub enum KernelArgument {
     /// A region, which the kernel receives as a pointer.
-    Region(Region, Access),
+    Region(Region, Intent),
     /// Several regions, which the kernel receives as a pointer to their pointers.
-    Table(Vec<(Region, Access)>),
+    Table(Vec<(Region, Intent)>),
     /// A texture or a surface.
     Binding(EntryHandle),
     /// A number's bits, with zeroes above them.

@@ -12,8 +12,10 @@ pub use self::shape::ShapeRequest;
 pub(super) use self::variables::Variable;
 use crate::backend::{Argument, Launch, Row, Work};
 use crate::base::{DeviceAddress, Result};
-use crate::ledger::{Call, Effect, Job, Operand, Outcome, Region, Stream, StreamHandle, Ticket};
-use crate::rules::Access;
+use crate::ledger::{
+    self, Call, Effect, Job, Operand, Outcome, Region, Stream, StreamHandle, Ticket,
+};
+use crate::rules::Intent;
 
 impl StreamHandle {
     /// Launches a kernel. With no blocks, it only makes the checks.
@@ -52,9 +54,9 @@ impl StreamHandle {
                 KernelArgument::Binding(binding) => {
                     *place = binding.bind(&stream, &call, &mut operands)?
                 }
-                KernelArgument::Region(region, access) => {
+                KernelArgument::Region(region, intent) => {
                     let Row { at, size, writes } =
-                        row(&stream, &call, &mut operands, region, access)?;
+                        row(&stream, &call, &mut operands, region, intent)?;
                     if let Some(parameters) = parameters {
                         arguments::check_alignment(&call, index, &parameters[index], region, at)?;
                     }
@@ -64,7 +66,7 @@ impl StreamHandle {
                     has_tables |= !uses.is_empty();
                     let rows = uses
                         .into_iter()
-                        .map(|(region, access)| row(&stream, &call, &mut operands, region, access));
+                        .map(|(region, intent)| row(&stream, &call, &mut operands, region, intent));
                     *place = Argument::Table {
                         at: DeviceAddress(0),
                         rows: rows.collect::<Result<_>>()?,
@@ -75,12 +77,19 @@ impl StreamHandle {
         runnable?;
         let launch = Launch { kernel, shape, arguments };
         if shape.grid.contains(&0) {
-            Ok(stream.skip(&call, &operands)?)
-        } else if has_tables {
-            tables::launch(&stream, call, operands, launch, ticket)
-        } else {
-            stream.run(Job { call, operands, effect: Effect::Run(Work::Launch(launch)) }, ticket)
+            return Ok(stream.skip(&call, &operands)?);
         }
+        let mut steps = ledger::spoiling(&stream, &operands);
+        if has_tables {
+            return tables::launch(&stream, call, operands, steps, launch, ticket);
+        }
+        let effect = if steps.is_empty() {
+            Effect::Run(Work::Launch(launch))
+        } else {
+            steps.push(Work::Launch(launch));
+            Effect::RunAll(steps)
+        };
+        stream.run(Job { call, operands, effect }, ticket)
     }
 }
 
@@ -91,12 +100,8 @@ fn row(
     call: &Call,
     operands: &mut Vec<Operand>,
     region: Region,
-    access: Access,
+    intent: Intent,
 ) -> Result<Row> {
-    operands.push(region.used_to(access));
-    Ok(Row {
-        at: region.resolve(stream, call)?,
-        size: region.size,
-        writes: access == Access::Write,
-    })
+    operands.push(region.meant_to(intent));
+    Ok(Row { at: region.resolve(stream, call)?, size: region.size, writes: intent != Intent::Read })
 }

@@ -7,11 +7,12 @@ use crate::backend::{Argument, Launch, MemoryKind, Work};
 use crate::base::Bytes;
 use crate::ledger::{Call, Effect, Job, Operand, Outcome, Scratch, Stream, Ticket};
 
-/// Gives each of the launch's tables its place, and runs the launch. At least one has a row.
+/// Gives each of the launch's tables its place, and runs the launch after `steps`. At least one has a row.
 pub(super) fn launch(
     stream: &Arc<Stream>,
     call: Call,
     operands: Vec<Operand>,
+    mut steps: Vec<Work>,
     mut launch: Launch,
     ticket: Ticket,
 ) -> Outcome<()> {
@@ -20,12 +21,7 @@ pub(super) fn launch(
         let instead = "Pass the regions one by one.";
         return Err(card.lacks("a table of pointers", "canMapHostMemory", instead).into());
     }
-    let mut pointers = Vec::new();
-    for argument in &launch.arguments {
-        if let Argument::Table { rows, .. } = argument {
-            pointers.extend(rows.iter().flat_map(|row| row.at.0.to_ne_bytes()));
-        }
-    }
+    let pointers = pointers_of(&launch);
     let size = Bytes(pointers.len() as u64);
     let mut scratch = Scratch::new(&stream.gpu);
     let on_host = scratch.take(MemoryKind::Mapped, size)?;
@@ -37,9 +33,21 @@ pub(super) fn launch(
             (*at, next) = (next, next.offset(size_of::<u64>() as u64 * rows.len() as u64));
         }
     }
-    let effect = Effect::RunAll(vec![
-        Work::Copy { source, target, size, has_device_end: true },
-        Work::Launch(launch),
-    ]);
-    stream.run_with(scratch, Job { call, operands, effect }, ticket)
+    steps.extend([Work::Copy { source, target, size, has_device_end: true }, Work::Launch(launch)]);
+    let rewrite = |scratch: &Scratch, effect: &Effect| {
+        let Effect::RunAll(steps) = effect else { return Ok(()) };
+        let Some(Work::Launch(launch)) = steps.last() else { return Ok(()) };
+        card.call(|_| scratch.first().memory.write_on_host(&pointers_of(launch)))
+    };
+    stream.run_with(scratch, Job { call, operands, effect: Effect::RunAll(steps) }, ticket, rewrite)
+}
+
+fn pointers_of(launch: &Launch) -> Vec<u8> {
+    let mut pointers = Vec::new();
+    for argument in &launch.arguments {
+        if let Argument::Table { rows, .. } = argument {
+            pointers.extend(rows.iter().flat_map(|row| row.at.0.to_ne_bytes()));
+        }
+    }
+    pointers
 }

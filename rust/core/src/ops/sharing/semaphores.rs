@@ -71,7 +71,7 @@ impl StreamHandle {
         // The user did not name the mappings, so one that is closed meanwhile is no mistake of theirs.
         for &memory in &mappings {
             let touch = ENTRIES.lock(memory).ok_or(Obstacle::Busy)?.whole();
-            operands.push(Operand { memory, touch });
+            operands.push(Operand::new(memory, touch));
         }
         let effect = Effect::Run(Work::Semaphore(SemaphoreStep { semaphore, signals, value }));
         let point = match ledger::submit(&stream, &mut Job { call, operands, effect }, ticket) {

@@ -61,6 +61,9 @@ pub(crate) struct Timeline {
     /// The placeholders of this stream's open transfers. They change with the turn taken.
     transfers: Mutex<Vec<Arc<Timeline>>>,
     has_transfers: AtomicBool,
+    /// Other streams' work that was queued at this one's bidding, and that it does not wait for.
+    side_work: Mutex<Points>,
+    has_side_work: AtomicBool,
     /// Present in a placeholder.
     transfer: Option<Transfer>,
 }
@@ -102,6 +105,8 @@ impl Timeline {
             prerequisites: Mutex::default(),
             transfers: Mutex::default(),
             has_transfers: AtomicBool::new(false),
+            side_work: Mutex::default(),
+            has_side_work: AtomicBool::new(false),
             transfer: None,
         }
     }
@@ -110,7 +115,20 @@ impl Timeline {
     pub fn work_so_far(self: &Arc<Self>) -> Points {
         let mut work = Points::default();
         self.add_work_up_to(&self.queued, &mut work);
+        if self.has_side_work.load(Acquire) {
+            let mut side_work = self.side_work.lock();
+            side_work.forget_done();
+            self.has_side_work.store(!side_work.is_empty(), Release);
+            work.add_all(&side_work);
+        }
         work
+    }
+
+    /// Makes [`work_so_far`](Self::work_so_far) take in some work of unibuf's own streams.
+    pub fn add_side_work(&self, work: &Points) {
+        let mut side_work = self.side_work.lock();
+        side_work.add_all(work);
+        self.has_side_work.store(true, Release);
     }
 
     /// Adds the open transfers, and the operations up to `last`, to `into`.
@@ -146,6 +164,11 @@ impl Timeline {
 
     pub fn is_closed(&self) -> bool {
         self.closed.load(Acquire)
+    }
+
+    #[inline]
+    pub fn has_queued(&self, operation: u64) -> bool {
+        self.queued.load(Acquire) >= operation || self.last_piece().is_some()
     }
 
     /// Whether `operation` is known to be done, without asking the driver.

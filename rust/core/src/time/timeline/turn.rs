@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Timeline;
+use super::{Query, Timeline};
 use crate::backend::{Event, Queue, Work};
 use crate::base::sync::MutexGuard;
 use crate::base::sync::atomic::Ordering::{Acquire, Release};
@@ -20,6 +20,8 @@ const LONGEST_RUN: u64 = 32;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum InRun {
     Anywhere,
+    /// It gets a mark before any work follows that does not use all the same bytes again.
+    BeforeItsLike,
     /// It gets a mark before any more work follows.
     Last,
 }
@@ -30,11 +32,13 @@ pub(super) struct OpenQueue {
     ordered_after: Points,
     /// The latest run. The next operation can join it only if it ends with the last one.
     run: Range<u64>,
+    /// Where in it the last operation may be.
+    last_place: InRun,
 }
 
 impl OpenQueue {
     pub fn new(queue: Arc<dyn Queue>) -> Self {
-        Self { queue, ordered_after: Points::default(), run: 0..0 }
+        Self { queue, ordered_after: Points::default(), run: 0..0, last_place: InRun::Last }
     }
 }
 
@@ -50,6 +54,18 @@ impl Timeline {
         let open_queue = self.turn.lock();
         open_queue.as_ref().ok_or_else(|| self.closed_error())?;
         Ok(Turn { timeline: self, open_queue, begun: None })
+    }
+
+    /// The turn, if `operation` is still the last and a little more can follow it with no wait, and
+    /// with no effect on anything else that the host does.
+    pub fn take_turn_just_after(self: &Arc<Self>, operation: u64) -> Option<Turn<'_>> {
+        let open_queue = self.turn.try_lock().filter(|open| open.is_some())?;
+        let is_plain = self.takes_signals() && !self.wrapped && !self.has_transfers.load(Acquire);
+        (is_plain && !self.is_closed() && self.queued.load(Acquire) == operation).then_some(Turn {
+            timeline: self,
+            open_queue,
+            begun: None,
+        })
     }
 
     /// Whether this stream's next operation is known to run after `point`. This never waits, and so
@@ -86,6 +102,24 @@ impl Turn<'_> {
         &*self.open().queue
     }
 
+    pub fn timeline(&self) -> &Timeline {
+        self.timeline
+    }
+
+    /// Whether the next operation is known to run after `point`.
+    #[inline]
+    pub fn is_ordered_after(&self, point: &Point) -> bool {
+        point.timeline == *self.timeline || self.open().ordered_after.include(point)
+    }
+
+    /// Whether all of the stream's work is done, and no other library may have added some.
+    pub fn is_stream_idle(&self) -> bool {
+        let timeline = self.timeline;
+        !timeline.wrapped
+            && !timeline.was_lent.load(Acquire)
+            && (timeline.backlog() == 0 || !timeline.end().may_be_running(Query::NonBlocking))
+    }
+
     /// Marks the last operation, so that those who wait for it do not wait for the next as well.
     pub fn mark_last(&self) -> Result<()> {
         let timeline = self.timeline;
@@ -101,10 +135,16 @@ impl Turn<'_> {
     /// A mark costs a twentieth of a launch. So a *run* of such work goes without, until the host
     /// waits for the stream or another stream does. That one may wait for the rest of a run too.
     #[inline]
-    pub fn mark_last_unless_in_run(&mut self, work: &Work, place: InRun) -> Result<()> {
+    pub fn mark_last_unless_in_run(
+        &mut self,
+        work: &Work,
+        place: InRun,
+        is_like_last: bool,
+    ) -> Result<()> {
         let (timeline, next) = (self.timeline, self.timeline.queued.load(Acquire) + 1);
         let Range { mut start, end } = self.open().run;
         let joins = end == next
+            && (is_like_last || self.open().last_place == InRun::Anywhere)
             && next - start < LONGEST_RUN
             && timeline.awaited.load(Acquire) < start
             && !timeline.is_followed.load(Acquire)
@@ -114,8 +154,9 @@ impl Turn<'_> {
             self.mark_last()?;
             start = next;
         }
-        if place == InRun::Anywhere {
-            self.open_mut().run = start..next + 1;
+        if place != InRun::Last {
+            let open = self.open_mut();
+            (open.run, open.last_place) = (start..next + 1, place);
         }
         Ok(())
     }

@@ -44,4 +44,9 @@ final class Exceptions implements Failure.Factory {
   public boolean isDeviceLost(RuntimeException exception) {
     return exception instanceof DeviceLostException;
   }
+
+  @Override
+  public boolean isOutOfMemory(RuntimeException exception) {
+    return exception instanceof GpuOutOfMemoryException;
+  }
 }

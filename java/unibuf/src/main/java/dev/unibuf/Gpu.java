@@ -108,6 +108,24 @@ public final class Gpu implements AutoCloseable {
     return new Builder();
   }
 
+  /** Allocates memory that unibuf copies between the host and the card as each needs it. */
+  public MirroredMemory allocateMirrored(long bytes) {
+    return allocateMirrored(bytes, AllocationOptions.defaults());
+  }
+
+  /** Allocates mirrored memory with options. It waits for the pinned budget if they say so. */
+  public MirroredMemory allocateMirrored(long bytes, AllocationOptions options) {
+    String label = AllocationOptions.cacheable(options).label;
+    state.movements.expect();
+    long memory =
+        state.pinnedBudget.take(
+            state.pinnedBudget.waitFor(bytes, options.waitNanos),
+            retryWhenFull ->
+                Native.allocateMirrored(
+                    state.handle(), bytes, label, options.zeroed, retryWhenFull));
+    return new MirroredMemory(Entry.own(state, memory, bytes, EntryKind.MIRRORED, label));
+  }
+
   /** Allocates pinned host memory that the GPU uses in place. */
   public MappedMemory allocateMapped(long bytes) {
     return allocateMapped(bytes, AllocationOptions.defaults());
@@ -375,10 +393,10 @@ public final class Gpu implements AutoCloseable {
     return capabilities;
   }
 
-  /** Returns the use of each budget now. */
+  /** Returns the use of each budget now, and what mirrored memory has moved so far. */
   public MemoryStats stats() {
     try {
-      return new MemoryStats(Native.stats(state.handle()));
+      return new MemoryStats(Native.stats(state.handle()), Native.mirroredStats(state.handle()));
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -386,7 +404,8 @@ public final class Gpu implements AutoCloseable {
 
   /**
    * Lists every allocation with its label, size, state, open views, work in flight and last
-   * hand-over, and then the latest revocations. The text is for people, and its form may change.
+   * hand-over, for mirrored memory where each range is fresh, and then the latest revocations. The
+   * text is for people, and its form may change.
    */
   public String describe() {
     try {
@@ -516,7 +535,10 @@ public final class Gpu implements AutoCloseable {
       return this;
     }
 
-    /** Caps device memory. The default is the size of the card's memory. */
+    /**
+     * Caps device memory, mirrored memory's copies included. The default is the size of the card's
+     * memory.
+     */
     public Builder deviceBudget(long bytes) {
       opener.deviceBudget = notNegative("deviceBudget", bytes);
       return this;

@@ -262,24 +262,25 @@ public final class GpuStream implements AutoCloseable {
   }
 
   /**
-   * Queues a move of managed memory's pages to the card, which spares a kernel its page faults. It
-   * counts as a read.
+   * Queues a move of managed memory's pages to the card, which spares a kernel its page faults, or
+   * starts the copy of mirrored memory's stale bytes. It counts as a read. This stream's later work
+   * does not wait for such a copy unless it uses the bytes, but {@link #synchronize()} does.
    *
-   * @return false if it did nothing, as on a limited card or for 0 bytes
-   * @throws IllegalArgumentException if the region is not managed memory
+   * @return false if it did nothing, as for 0 bytes or for managed memory on a limited card
+   * @throws IllegalArgumentException if the region is neither managed nor mirrored memory
    */
-  public boolean prefetchToDevice(Region managed) {
-    return prefetch(managed, Codes.Place.DEVICE);
+  public boolean prefetchToDevice(Region region) {
+    return prefetch(region, Codes.Place.DEVICE);
   }
 
   /** Like {@link #prefetchToDevice}, the other way. */
-  public boolean prefetchToHost(Region managed) {
-    return prefetch(managed, Codes.Place.HOST);
+  public boolean prefetchToHost(Region region) {
+    return prefetch(region, Codes.Place.HOST);
   }
 
-  private boolean prefetch(Region managed, Codes.Place to) {
+  private boolean prefetch(Region region, Codes.Place to) {
     Operation prefetch = new Operation(state, "prefetch");
-    Layouts.Region pages = prefetch.use(Span.rangeOf(managed, "managed"));
+    Layouts.Region pages = prefetch.use(Span.rangeOf(region, "region"));
     return prefetch.run((stream, ticket) -> Native.prefetch(stream, pages, to, ticket)) != 0;
   }
 

@@ -64,6 +64,15 @@ public interface HostRegion extends Region {
   HostView write(Duration timeout);
 
   /**
+   * Like {@link #write()}, for a view in which every byte will be written, and none read before
+   * that. {@link MirroredMemory} then fetches nothing from the card, and bytes that are left
+   * unwritten may hold anything. For other memory this is {@link #write()}.
+   */
+  default HostView overwrite() {
+    return write();
+  }
+
+  /**
    * Like {@link #read()}, but any thread may use the view and close it. Closing it costs as much as
    * revoking a buffer.
    */
@@ -81,10 +90,13 @@ public interface HostRegion extends Region {
   /** Like {@link #writeShared()}, with a limit on the wait as in {@link #write(Duration)}. */
   HostView writeShared(Duration timeout);
 
-  /** Like {@link #read()}, but empty, with nothing changed, where that would wait. */
+  /**
+   * Like {@link #read()}, but empty, with nothing claimed or revoked, where that would wait. It
+   * starts the copy that {@link MirroredMemory} may need, so that a later try succeeds.
+   */
   Optional<HostView> tryRead();
 
-  /** Like {@link #write()}, but empty, with nothing changed, where that would wait. */
+  /** Like {@link #tryRead()}, for {@link #write()}. */
   Optional<HostView> tryWrite();
 
   /** Like {@link #whenReadable(Executor)}, on {@link ForkJoinPool#commonPool()}. */
@@ -93,13 +105,15 @@ public interface HostRegion extends Region {
   /**
    * Returns a future that {@code executor} completes when the work that {@link #read()} would wait
    * for now is done, or fails with {@link DeviceLostException}. It claims nothing, so later work
-   * can still come before a read.
+   * can still come before a read. It starts the copy that {@link MirroredMemory} may need, and
+   * waits for that too.
    */
   CompletableFuture<Void> whenReadable(Executor executor);
 
   /**
-   * Returns the first 512 bytes in hexadecimal, or says why not: the GPU holds them, or the memory
-   * is closed. It is for debuggers, and so never waits, throws or revokes, and ignores open views.
+   * Returns the first 512 bytes in hexadecimal, or says why not: the GPU holds them or has their
+   * only fresh copy, or the memory is closed. It is for debuggers, and so never waits, throws or
+   * revokes, and ignores open views.
    */
   String hexDump();
 

@@ -58,6 +58,11 @@ public class HostSpan extends Span implements HostRegion {
   }
 
   @Override
+  public HostView overwrite() {
+    return open(HostAccess.OVERWRITE, Waiter.FOREVER);
+  }
+
+  @Override
   public HostView readShared() {
     return open(HostAccess.READ_SHARED, Waiter.FOREVER);
   }
@@ -94,10 +99,12 @@ public class HostSpan extends Span implements HostRegion {
 
   @Override
   public CompletableFuture<Void> whenReadable(Executor executor) {
+    entry.gpu.movements.report();
     try {
       return Completions.of(
           () -> Native.writersOf(entry.handleFor("whenReadable"), offset, size), executor);
     } finally {
+      entry.gpu.movements.report();
       Reference.reachabilityFence(this);
     }
   }

@@ -87,7 +87,7 @@ public final class HostView implements AutoCloseable {
       // Made first, while the GPU is still at work.
       view = new HostView(range, access, Claims.id(opened));
       long left = timed ? Math.max(0, timeoutNanos - (System.nanoTime() - start)) : timeoutNanos;
-      settled = Claims.settle(range, opened, left);
+      settled = Claims.settle(range, access, opened, left);
       return settled ? view : null;
     } finally {
       if (view == null) {

@@ -28,9 +28,9 @@ final class Launches {
     for (int i = 0; i < arguments.length; i++) {
       Object argument = arguments[i];
       if (argument instanceof Use use) {
-        new KernelArgument.Pointer(launch.use(use.range), use.access()).writeTo(out);
+        new KernelArgument.Pointer(launch.use(use.range), use.intent).writeTo(out);
       } else if (argument instanceof Span span) {
-        new KernelArgument.Pointer(launch.use(span.range()), Codes.Access.WRITE).writeTo(out);
+        new KernelArgument.Pointer(launch.use(span.range()), Codes.Intent.WRITE).writeTo(out);
       } else if (argument instanceof Integer value) {
         new Scalar(NumberType.INT, Integer.toUnsignedLong(value)).writeTo(out);
       } else if (argument instanceof Float value) {

@@ -3,15 +3,17 @@ package dev.unibuf;
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.platform.Sizes;
 
-/** A snapshot of a {@link Gpu}'s three budgets. */
+/** A snapshot of a {@link Gpu}'s three budgets, and of what its mirrored memory has moved. */
 public final class MemoryStats {
   private final Layouts.Stats stats;
+  private final Layouts.MirroredStats mirrored;
 
-  MemoryStats(Layouts.Stats stats) {
+  MemoryStats(Layouts.Stats stats, Layouts.MirroredStats mirrored) {
     this.stats = stats;
+    this.mirrored = mirrored;
   }
 
-  /** Returns the use of pinned host memory: mapped, registered and staging. */
+  /** Returns the use of pinned host memory: mapped, mirrored, registered and staging. */
   public Usage pinned() {
     return new Usage(stats.pinned());
   }
@@ -21,14 +23,53 @@ public final class MemoryStats {
     return new Usage(stats.managed());
   }
 
-  /** Returns the use of device memory. */
+  /**
+   * Returns the use of device memory. Mirrored memory's copies are reserved, but are no
+   * allocations.
+   */
   public Usage device() {
     return new Usage(stats.device());
   }
 
+  /** Returns what has been copied and evicted for mirrored memory since the open. */
+  public Mirrored mirrored() {
+    return new Mirrored(mirrored);
+  }
+
   @Override
   public String toString() {
-    return "pinned: " + pinned() + "; managed: " + managed() + "; device: " + device();
+    return "pinned: %s; managed: %s; device: %s; mirrored: %s"
+        .formatted(pinned(), managed(), device(), mirrored());
+  }
+
+  /** Totals for mirrored memory. A copy counts when it is queued. */
+  public static final class Mirrored {
+    private final Layouts.MirroredStats totals;
+
+    private Mirrored(Layouts.MirroredStats totals) {
+      this.totals = totals;
+    }
+
+    /** Returns the bytes copied to the card. */
+    public long bytesToDevice() {
+      return totals.toDevice();
+    }
+
+    /** Returns the bytes copied to the host, for reads and for evictions. */
+    public long bytesToHost() {
+      return totals.toHost();
+    }
+
+    /** Returns how often an allocation has had to give up its copy on the card. */
+    public long evictions() {
+      return totals.evictions();
+    }
+
+    @Override
+    public String toString() {
+      return "%s to the device, %s to the host, %d eviction(s)"
+          .formatted(Sizes.format(bytesToDevice()), Sizes.format(bytesToHost()), evictions());
+    }
   }
 
   /** The use of one budget. */

@@ -19,6 +19,11 @@ final class SegmentViews extends SegmentBridge {
   }
 
   @Override
+  public HostView overwrite(HostRegion region) {
+    return HostView.open(Span.rangeOf(region, "region"), HostAccess.OVERWRITE, Waiter.FOREVER);
+  }
+
+  @Override
   public Optional<HostView> tryOpen(HostRegion region, boolean writes) {
     return HostView.tryOpen(
         Span.rangeOf(region, "region"), writes ? HostAccess.TRY_WRITE : HostAccess.TRY_READ);

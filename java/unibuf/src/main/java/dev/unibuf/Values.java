@@ -47,7 +47,7 @@ final class Values {
   }
 
   private static void setThroughView(HostRegion value, int size, long bits) {
-    try (HostView view = value.write()) {
+    try (HostView view = value.overwrite()) {
       ByteBuffer bytes = view.bytes();
       switch (size) {
         case Byte.BYTES -> bytes.put((byte) bits);
@@ -107,7 +107,8 @@ final class Values {
   }
 
   private static void putThroughView(HostRegion part, Object array, ArrayElement element) {
-    try (HostView view = part.write()) {
+    // A user's mock may know nothing of overwrite().
+    try (HostView view = part instanceof HostSpan ? part.overwrite() : part.write()) {
       switch (element) {
         case BYTE -> view.bytes().put((byte[]) array);
         case SHORT -> view.shorts().put((short[]) array);

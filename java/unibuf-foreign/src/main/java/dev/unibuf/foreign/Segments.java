@@ -46,6 +46,11 @@ public final class Segments {
     return open(region, true, false, timeout);
   }
 
+  /** Like {@link HostRegion#overwrite()}. */
+  public static SegmentView overwrite(HostRegion region) {
+    return new SegmentView(SegmentBridge.get().overwrite(region), true);
+  }
+
   /** Like {@link HostRegion#readShared()}. */
   public static SegmentView readShared(HostRegion region) {
     return readShared(region, FOREVER);

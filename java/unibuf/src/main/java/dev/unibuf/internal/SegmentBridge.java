@@ -36,6 +36,9 @@ public abstract class SegmentBridge {
   public abstract HostView open(
       HostRegion region, boolean writes, boolean shared, Duration timeout);
 
+  /** Opens a view as {@link HostRegion#overwrite()} does. */
+  public abstract HostView overwrite(HostRegion region);
+
   /** Opens a view as {@link HostRegion#tryRead()} and its sibling do. */
   public abstract Optional<HostView> tryOpen(HostRegion region, boolean writes);
 

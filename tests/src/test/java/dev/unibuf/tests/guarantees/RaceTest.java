@@ -99,6 +99,16 @@ class RaceTest extends GpuSuite {
     rage(threads.factory(), 2);
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void noEvictionLosesAWriteOrShowsAnotherOwnersBytes(Threads threads) throws Exception {
+    use(builder().deviceBudget(Storm.TIGHT_BUDGET));
+
+    rage(threads.factory(), 2);
+
+    assertThat(gpu.stats().mirrored().evictions()).isPositive();
+  }
+
   /** There are more threads than carriers, so that waits which kept theirs would stop them all. */
   @ParameterizedTest
   @EnumSource

@@ -29,7 +29,7 @@ class ReachTest {
               ".*\\.(toString|equals|hashCode|values|valueOf)\\(.*",
               "it reaches no memory or stream"),
           entry(
-              "(AllocationOptions|ArrayShape|Box|Capabilities|ChannelType|Extent|LaunchShape|MemoryHandle|Sampling|SemaphoreHandle|SimulatedCard|Usage)\\..*",
+              "(AllocationOptions|ArrayShape|Box|Capabilities|ChannelType|Extent|LaunchShape|MemoryHandle|Sampling|SemaphoreHandle|SimulatedCard|Usage|Mirrored)\\..*",
               "an immutable value, whose methods only check and copy numbers"),
           entry(
               ".*\\.(byteSize|isOpen|isReadOnly|kind|label|name|shape)\\(\\)",

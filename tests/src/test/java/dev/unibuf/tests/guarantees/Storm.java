@@ -16,6 +16,7 @@ import dev.unibuf.GpuEvent;
 import dev.unibuf.GpuGraph;
 import dev.unibuf.GpuInterruptedException;
 import dev.unibuf.GpuModule;
+import dev.unibuf.GpuOutOfMemoryException;
 import dev.unibuf.GpuStream;
 import dev.unibuf.HalfFormat;
 import dev.unibuf.HostMemory;
@@ -27,6 +28,7 @@ import dev.unibuf.LaunchShape;
 import dev.unibuf.Loan;
 import dev.unibuf.ManagedMemory;
 import dev.unibuf.MappedMemory;
+import dev.unibuf.MirroredMemory;
 import dev.unibuf.Use;
 import dev.unibuf.tests.support.SmallPieces;
 import java.nio.ByteBuffer;
@@ -54,7 +56,11 @@ import java.util.stream.IntStream;
 final class Storm implements AutoCloseable {
   private static final int INTS = 16;
   private static final int BODY = INTS * Integer.BYTES;
-  private static final int SLOTS = 3;
+  private static final int SLOTS = 4;
+
+  /** Room for three small blocks, of which a storm's mirrored memory and scratch want many more. */
+  static final int TIGHT_BUDGET = 3 * 256 + 64;
+
   private static final String SOURCE =
       """
       extern "C" __global__ void stamp(int *body, int value) { body[threadIdx.x] = value; }
@@ -74,6 +80,7 @@ final class Storm implements AutoCloseable {
   final LongAdder interrupts = new LongAdder();
 
   private final Gpu gpu;
+  private final boolean isTight;
   private final GpuModule module;
   private final Kernel kernel;
   private final Kernel rowKernel;
@@ -85,6 +92,7 @@ final class Storm implements AutoCloseable {
 
   Storm(Gpu gpu) {
     this.gpu = SmallPieces.on(gpu);
+    isTight = gpu.stats().device().budgetBytes() == TIGHT_BUDGET;
     module = gpu.compile(SOURCE);
     kernel = module.kernel("stamp");
     rowKernel = module.kernel("stampRow");
@@ -102,7 +110,15 @@ final class Storm implements AutoCloseable {
     int bytes = BODY + Integer.BYTES;
     return new Target(
         1 + (made.incrementAndGet() & 0x3F_FFFF),
-        slot == 0 ? gpu.allocateMapped(bytes) : gpu.allocateManaged(bytes, Attach.GLOBAL));
+        switch (slot) {
+          case 0 -> isTight ? gpu.allocateMirrored(bytes) : gpu.allocateMapped(bytes);
+          case 1 -> isTight ? gpu.allocateMirrored(300) : gpu.allocateManaged(bytes, Attach.GLOBAL);
+          case 2 ->
+              isTight && made.get() % 2 == 0
+                  ? gpu.allocateMirrored(bytes)
+                  : gpu.allocateManaged(bytes, Attach.GLOBAL);
+          default -> gpu.allocateMirrored(bytes);
+        });
   }
 
   /** Makes one call. Losing a race is allowed, and any other exception is a failure. */
@@ -110,6 +126,11 @@ final class Storm implements AutoCloseable {
     try {
       call(random);
     } catch (AccessConflictException | AttachException refused) {
+      refusals.increment();
+    } catch (GpuOutOfMemoryException full) {
+      if (!isTight) {
+        throw full;
+      }
       refusals.increment();
     } catch (GpuInterruptedException interrupted) {
       require(Thread.interrupted(), "the interrupt status was lost");
@@ -130,7 +151,7 @@ final class Storm implements AutoCloseable {
     Target target = targets.get(slot);
     GpuStream stream = streams.get(lane);
     int stamp = target.id << 8 | random.nextInt(256);
-    switch (random.nextInt(35)) {
+    switch (random.nextInt(40)) {
       case 0 -> targets.getAndSet(slot, newTarget(slot)).memory.close();
       case 1 -> streams.getAndSet(lane, gpu.newStream()).close();
       case 2, 3 -> {
@@ -194,6 +215,28 @@ final class Storm implements AutoCloseable {
         int[] body = new int[INTS];
         target.memory.get(0, body);
         check(target, IntBuffer.wrap(body));
+      }
+      case 35 -> {
+        try (HostView view = target.body().overwrite()) {
+          view.ints().put(stamps(stamp));
+        }
+      }
+      case 36 ->
+          stream.launch(kernel, LaunchShape.of(1, INTS), Use.overwrite(target.body()), stamp);
+      case 37, 38 -> {
+        if (target.memory instanceof MirroredMemory mirrored) {
+          boolean unused =
+              random.nextBoolean()
+                  ? stream.prefetchToHost(mirrored)
+                  : stream.prefetchToDevice(mirrored);
+        }
+      }
+      case 39 -> {
+        try (HostView view = target.memory.tryRead().orElse(null)) {
+          if (view != null) {
+            check(target, view.ints());
+          }
+        }
       }
       default -> stream.completion(Runnable::run).join();
     }

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 final class BoxMoves {
   // An array has square levels of bytes, 8 and 4 on a side. Its cell has one after the other.
   private static final int SIDE = 8;
-  private static final ArrayShape SHAPE =
+  static final ArrayShape SHAPE =
       ArrayShape.of(ChannelType.UINT8, 1, Extent.of(SIDE, SIDE)).withLevels(2);
 
   /** An array's levels are taken while it is open, for the calls that come too late. */

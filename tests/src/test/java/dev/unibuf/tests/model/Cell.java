@@ -17,6 +17,7 @@ final class Cell {
     REGISTERED,
     MANAGED,
     DEVICE,
+    MIRRORED,
     ARRAY,
     VARIABLE
   }
@@ -41,13 +42,18 @@ final class Cell {
   Lane attachedTo;
 
   Cell(Kind kind, Gpu owner, Memory real, boolean zeroed) {
+    this(kind, owner, real, (int) real.byteSize(), zeroed);
+  }
+
+  /** Stands for the first {@code size} bytes. Programs leave the rest alone. */
+  Cell(Kind kind, Gpu owner, Memory real, int size, boolean zeroed) {
     this.kind = kind;
     this.owner = owner;
     this.real = real;
-    this.region = () -> real;
     this.label = real.label();
-    this.bytes = new int[(int) real.byteSize()];
-    this.earlySlice = real.slice(0, bytes.length);
+    this.bytes = new int[size];
+    this.earlySlice = real.slice(0, size);
+    this.region = () -> size == real.byteSize() ? real : earlySlice;
     Arrays.fill(bytes, zeroed ? 0 : UNKNOWN);
   }
 
@@ -77,6 +83,10 @@ final class Cell {
 
   Part whole() {
     return new Part(this, 0, bytes.length, true);
+  }
+
+  boolean hasBytesThatMove() {
+    return kind == Kind.MANAGED || kind == Kind.MIRRORED;
   }
 
   boolean reachesHost() {

@@ -27,6 +27,10 @@ final class Code {
         for (int i = 0; i < n; i++) rows[last][i] = 3 * rows[0][i] + rows[last][i] + salt;
       }
 
+      extern "C" __global__ void replace(const Byte* in, Byte* out, int n, int salt) {
+        for (int i = 0; i < n; i++) out[i] = 3 * in[i] + salt;
+      }
+
       extern "C" __global__ void mixStored(int from, Byte* out, int n, int salt) {
         const Byte* in = stored + from;
         for (int i = 0; i < n; i++) out[i] = 3 * in[i] + out[i] + salt;
@@ -39,6 +43,7 @@ final class Code {
   final GpuModule module;
   final Kernel mix;
   final Kernel mixRows;
+  final Kernel replace;
 
   /** It has no stand-in, which could not reach the variable. */
   final Kernel mixStored;
@@ -50,6 +55,7 @@ final class Code {
     this.module = module;
     mix = SampleKernels.find(gpu, module, "mix", call -> mix(call.bytes(0), call.bytes(1), call));
     mixRows = SampleKernels.find(gpu, module, "mixRows", Code::mixRows);
+    replace = SampleKernels.find(gpu, module, "replace", Code::replace);
     mixStored = module.kernel("mixStored");
     variable = new Cell(gpu, "stored", VARIABLE_BYTES, () -> module.global("stored"));
   }
@@ -76,6 +82,12 @@ final class Code {
 
   static int mix(int in, int out, int salt) {
     return (3 * in + out + salt) & 0xFF;
+  }
+
+  private static void replace(KernelCall call) {
+    for (int i = 0; i < call.getInt(2); i++) {
+      call.bytes(1).put(i, (byte) mix(call.bytes(0).get(i), 0, call.getInt(3)));
+    }
   }
 
   private static void mixRows(KernelCall call) {

@@ -2,6 +2,7 @@ package dev.unibuf.tests.model;
 
 import static dev.unibuf.tests.model.Verdict.Breach.ARGUMENT;
 import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
+import static dev.unibuf.tests.model.Verdict.Breach.NO_ROOM;
 
 import dev.unibuf.Gpu;
 import dev.unibuf.GpuGraph;
@@ -46,12 +47,20 @@ final class GraphMoves {
     }
     offered.removeIf(work -> work == null);
     Graph graph = new Graph(lane.owner);
+    world.rules.mirrors.graphs.add(graph.steps);
     Runnable steps = () -> offered.forEach(work -> offer(world, lane, work, graph));
+    // A recording has a step if its first legal one finds room, which the model must know in
+    // advance.
+    offered.removeIf(work -> world.rules.lackRoom(work.parts()) || mayBeRefusedACopy(world, work));
     boolean empty = offered.stream().noneMatch(work -> judge(lane, work).isLegal());
     Verdict verdict = new Verdict().when(!lane.open || empty, CLOSED);
     if (world.call(verdict, () -> graph.real = lane.real.record(steps), "record", lane)) {
       world.graphs.put(slot, graph);
     }
+  }
+
+  private static boolean mayBeRefusedACopy(World world, Work work) {
+    return world.rules.judgeCopy(world.rules.mirrors.mayEvict(work.parts())).mayConflict;
   }
 
   private static Verdict judge(Lane lane, Work work) {
@@ -60,7 +69,12 @@ final class GraphMoves {
 
   private static void offer(World world, Lane lane, Work work, Graph graph) {
     Runnable call = () -> work.call().accept(lane.real);
-    if (world.call(judge(lane, work), call, "recorded step", work.name(), work.parts())) {
+    Verdict verdict =
+        judge(lane, work)
+            .when(world.rules.lackRoom(work.parts()), NO_ROOM)
+            .and(world.rules.judgeCopy(world.rules.mirrors.mayEvict(work.parts())));
+    if (world.prepareRoom(work.parts())
+        && world.call(verdict, call, "recorded step", work.name(), work.parts())) {
       graph.steps.add(work);
     }
     if (world.reckless()) {
@@ -90,5 +104,6 @@ final class GraphMoves {
   static void close(World world, Graph graph) {
     world.call(new Verdict(), graph.real::close, "GpuGraph.close");
     graph.open = false;
+    world.rules.mirrors.graphs.removeIf(steps -> steps == graph.steps);
   }
 }

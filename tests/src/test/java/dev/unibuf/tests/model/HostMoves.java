@@ -61,6 +61,16 @@ final class HostMoves {
     }
   }
 
+  static void read(World world, Part part) {
+    Hold hold = new Hold(Hold.Kind.VIEW, part.reading());
+    awaitView(world, hold);
+    if (hold.view != null) {
+      hold.bytes = hold.view.bytes();
+      use(world, hold, false);
+      close(world, hold);
+    }
+  }
+
   static void view(World world) {
     Part whole = anyPart(world, world.oneIn(3) ? Integer.MAX_VALUE : world.anySize());
     if (whole == null) {
@@ -92,6 +102,13 @@ final class HostMoves {
     }
     if (world.rules.mayWaitForPause(part)) {
       world.resume();
+    }
+    if (part.writes() && world.oneIn(3)) {
+      if (world.call(verdict, () -> hold.view = part.host().overwrite(), "overwrite", part)
+          && part.cell().kind == Cell.Kind.MIRRORED) {
+        part.forget();
+      }
+      return;
     }
     Runnable call = () -> hold.view = open(part, shared, PATIENCE);
     world.call(verdict, call, shared ? "shared view" : "view", part);

@@ -12,6 +12,7 @@ import java.util.function.BiConsumer;
 /** Launches, and the end of a module. A launch returns null without memory. */
 final class KernelMoves {
   private static final int LONGEST_LAUNCH = 24;
+  private static final String OVERWRITING = "launch that overwrites";
 
   private KernelMoves() {}
 
@@ -33,6 +34,13 @@ final class KernelMoves {
             stream.launch(code.mixRows, ONE_THREAD, table, rows.size() - 1, n, salt);
           };
       return mixing(world, "launch with a table", code, rows, n, call);
+    }
+    if (world.oneIn(4)) {
+      Part all = out.first(n);
+      BiConsumer<GpuStream, Object> call =
+          (stream, salt) ->
+              stream.launch(code.replace, ONE_THREAD, in.use(), Use.overwrite(all.real()), n, salt);
+      return mixing(world, OVERWRITING, code, List.of(in, all), n, call);
     }
     if (world.oneIn(4) && Code.HAS_VARIABLES) {
       Part stored = world.partOf(code.variable, n).reading();
@@ -71,7 +79,7 @@ final class KernelMoves {
         () -> {
           for (int i = 0; i < n; i++) {
             int a = in.cell().bytes[in.offset() + i];
-            int b = out.cell().bytes[out.offset() + i];
+            int b = name.equals(OVERWRITING) ? 0 : out.cell().bytes[out.offset() + i];
             out.cell().bytes[out.offset() + i] =
                 a == Cell.UNKNOWN || b == Cell.UNKNOWN ? Cell.UNKNOWN : Code.mix(a, b, salt);
           }

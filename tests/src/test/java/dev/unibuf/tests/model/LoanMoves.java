@@ -5,6 +5,7 @@ import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
 import dev.unibuf.Gpu;
 import dev.unibuf.GpuStream;
 import dev.unibuf.Loan;
+import dev.unibuf.Use;
 import dev.unibuf.WrappedMemory;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,14 +26,15 @@ final class LoanMoves {
         parts.add(world.oneIn(3) ? part.reading() : part);
       }
     }
-    if (world.rules.lent.size() == DEEPEST) {
+    if (world.rules.lent.size() == DEEPEST || !world.prepareRoom(parts)) {
       return;
     }
+    boolean overwrites = !parts.isEmpty() && canFill(world, parts.get(0)) && world.oneIn(2);
     Loan[] kept = new Loan[1];
     Runnable call =
         () ->
             lane.real.lend(
-                parts.stream().map(Part::use).toList(),
+                uses(parts, overwrites),
                 loan -> {
                   kept[0] = loan;
                   borrow(world, lane, parts, loan);
@@ -45,6 +47,15 @@ final class LoanMoves {
       world.wrappers.forEach(GpuStream::close);
       world.wrappers.clear();
     }
+  }
+
+  /** The borrower fills the first part if it can, and so may promise to. */
+  private static List<Use> uses(List<Part> parts, boolean overwritesFirst) {
+    List<Use> uses = new ArrayList<>(parts.stream().map(Part::use).toList());
+    if (overwritesFirst) {
+      uses.set(0, Use.overwrite(parts.get(0).real()));
+    }
+    return uses;
   }
 
   private static void borrow(World world, Lane lane, List<Part> parts, Loan loan) {

@@ -11,6 +11,7 @@ import dev.unibuf.Gpu;
 import dev.unibuf.ManagedMemory;
 import dev.unibuf.Memory;
 import dev.unibuf.MemoryStats;
+import dev.unibuf.Region;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +22,12 @@ import java.util.Set;
 final class MemoryMoves {
   private static final int PAGE = 4096;
   private static final List<Cell.Kind> POOLED =
-      List.of(Cell.Kind.MAPPED, Cell.Kind.MANAGED, Cell.Kind.MANAGED, Cell.Kind.DEVICE);
+      List.of(
+          Cell.Kind.MAPPED,
+          Cell.Kind.MANAGED,
+          Cell.Kind.MANAGED,
+          Cell.Kind.DEVICE,
+          Cell.Kind.MIRRORED);
 
   private MemoryMoves() {}
 
@@ -32,13 +38,15 @@ final class MemoryMoves {
       return;
     }
     Gpu gpu = world.anyGpu();
-    Cell.Kind kind = world.any(POOLED);
+    boolean isScarce = world.rules.mirrors.isScarce(gpu);
+    Cell.Kind kind = isScarce && world.oneIn(2) ? Cell.Kind.MIRRORED : world.any(POOLED);
     int size = world.oneIn(40) ? -world.random.nextInt(2) : world.anySize() + 64;
     Attach to = world.reckless() ? Attach.STREAM : world.any(List.of(Attach.HOST, Attach.GLOBAL));
     boolean zeroed = !world.oneIn(8);
     boolean combined = world.oneIn(24);
     String name = world.newName(kind.name().toLowerCase(Locale.ROOT));
     AllocationOptions options = options(name, zeroed, combined);
+    long padded = isScarce && size > 0 ? world.rig.unit * (world.oneIn(8) ? 2 : 1) : size;
     Verdict verdict =
         new Verdict()
             .when(size <= 0 || (combined && kind != Cell.Kind.MAPPED), ARGUMENT)
@@ -49,9 +57,10 @@ final class MemoryMoves {
               switch (kind) {
                 case MANAGED -> gpu.allocateManaged(size, to, options);
                 case DEVICE -> gpu.allocateDevice(size, options);
+                case MIRRORED -> gpu.allocateMirrored(padded, options);
                 default -> gpu.allocateMapped(size, options);
               };
-          Cell cell = new Cell(kind, gpu, real, zeroed);
+          Cell cell = new Cell(kind, gpu, real, size, zeroed);
           world.cells.put(slot, cell);
           if (kind == Cell.Kind.MANAGED) {
             world.rules.addManaged(cell, to);
@@ -145,7 +154,9 @@ final class MemoryMoves {
     boolean inside = offset >= 0 && size >= 0 && (double) offset + (double) size <= (double) whole;
     Verdict verdict = new Verdict().when(!cell.open, CLOSED).when(!inside, BOUNDS);
     Runnable call =
-        () -> Mismatch.unlessEqual(size, cell.real.slice(offset, size).byteSize(), "a slice", cell);
+        () ->
+            Mismatch.unlessEqual(
+                size, cell.region().slice(offset, size).byteSize(), "a slice", cell);
     world.call(verdict, call, "slice", cell, offset, size);
   }
 
@@ -172,28 +183,52 @@ final class MemoryMoves {
 
   static void prefetch(World world) {
     Lane lane = world.lane();
-    Cell cell = world.cell(any -> true, apt -> apt.attach != null && apt.owner == lane.owner);
+    Cell cell = world.cell(any -> true, apt -> apt.hasBytesThatMove() && apt.owner == lane.owner);
     if (cell == null) {
       return;
     }
-    Part part = world.partOf(cell, world.anySize()).reading();
-    boolean works = !world.rules.limited;
+    List<Part> part = List.of(world.partOf(cell, world.anySize()).reading());
+    boolean mirrored = cell.kind == Cell.Kind.MIRRORED;
+    boolean works = mirrored || !world.rules.limited;
     boolean toHost = world.oneIn(2);
+    if (!toHost && !world.prepareRoom(part)) {
+      return;
+    }
     Verdict verdict =
         works
-            ? world.rules.judgeWork(lane, List.of(part), false)
-            : Rules.judgeNames(lane, List.of(part));
+            ? world.rules.judgeWork(lane, part, mirrored && !toHost)
+            : Rules.judgeNames(lane, part);
     Runnable call =
         () -> {
+          Region region = part.get(0).real();
           boolean did =
-              toHost
-                  ? lane.real.prefetchToHost(part.real())
-                  : lane.real.prefetchToDevice(part.real());
+              toHost ? lane.real.prefetchToHost(region) : lane.real.prefetchToDevice(region);
           Mismatch.unlessEqual(works, did, "the answer to a prefetch of", part);
         };
-    verdict.when(cell.attach == null, ARGUMENT);
-    if (world.call(verdict, call, "prefetch", lane, part) && works) {
-      world.rules.acceptWork(lane, List.of(part));
+    verdict.when(!cell.hasBytesThatMove(), ARGUMENT);
+    if (world.call(verdict, call, mirrored ? "mirrored prefetch" : "prefetch", lane, part)
+        && works) {
+      if (mirrored) {
+        world.rules.acceptPrefetch(lane, part.get(0));
+      } else {
+        world.rules.acceptWork(lane, part);
+      }
+    }
+  }
+
+  /** Takes a tight rig's whole device budget for a moment, but for what cannot be evicted. */
+  static void squeeze(World world) {
+    Gpu gpu = world.rig.gpu;
+    if (world.rules.mirrors.isScarce(gpu)) {
+      long size =
+          Mirrors.UNITS * world.rig.unit
+              - world.rules.mirrors.neededFor(List.of(), world.rules.holds);
+      AllocationOptions patient =
+          AllocationOptions.defaults().withoutZeroing().waitingUpTo(World.PATIENCE);
+      world.resume();
+      Verdict verdict = world.rules.judgeCopy(true).when(size == 0, ARGUMENT);
+      world.call(
+          verdict, () -> gpu.allocateDevice(size, patient).close(), "allocation that evicts", size);
     }
   }
 
@@ -233,7 +268,10 @@ final class MemoryMoves {
     Runnable call =
         () -> {
           MemoryStats stats = gpu.stats();
-          checkCount(alive, stats.pinned(), Set.of(Cell.Kind.MAPPED, Cell.Kind.REGISTERED));
+          checkCount(
+              alive,
+              stats.pinned(),
+              Set.of(Cell.Kind.MAPPED, Cell.Kind.MIRRORED, Cell.Kind.REGISTERED));
           checkCount(alive, stats.managed(), Set.of(Cell.Kind.MANAGED));
           checkCount(alive, stats.device(), Set.of(Cell.Kind.DEVICE, Cell.Kind.ARRAY));
           String description = gpu.describe();
@@ -247,10 +285,10 @@ final class MemoryMoves {
 
   private static void checkCount(Set<Cell> alive, MemoryStats.Usage usage, Set<Cell.Kind> kinds) {
     List<Cell> counted = alive.stream().filter(cell -> kinds.contains(cell.kind)).toList();
-    long bytes = counted.stream().mapToLong(cell -> cell.bytes.length).sum();
     Mismatch.unlessEqual((long) counted.size(), usage.allocations(), "the count of", kinds);
     // An array counts with its padding, which only the driver knows.
     if (counted.stream().noneMatch(cell -> cell.kind == Cell.Kind.ARRAY)) {
+      long bytes = counted.stream().mapToLong(cell -> cell.real.byteSize()).sum();
       Mismatch.unlessEqual(bytes, usage.requestedBytes(), "the requested size of", kinds);
     }
   }

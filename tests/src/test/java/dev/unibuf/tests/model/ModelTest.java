@@ -35,6 +35,12 @@ class ModelTest {
             "waitFor",
             "completion")
         .contains("launch with a table", "launch of no blocks", "image")
+        .contains(
+            "overwrite",
+            "launch that overwrites",
+            "mirrored prefetch",
+            "eviction",
+            "allocation that evicts")
         .contains("work on no bytes", "view of no bytes")
         .contains("upload that outgrows its staging", "download to a buffer that it revokes")
         .contains(

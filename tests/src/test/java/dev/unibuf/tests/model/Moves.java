@@ -17,7 +17,8 @@ final class Moves {
     add(20, MemoryMoves::close);
     add(20, MemoryMoves::slice);
     add(160, MemoryMoves::attach);
-    add(20, MemoryMoves::prefetch);
+    add(40, MemoryMoves::prefetch);
+    add(3, MemoryMoves::squeeze);
     add(4, MemoryMoves::advise);
     add(1, MemoryMoves::trim);
     add(10, MemoryMoves::count);

@@ -28,6 +28,7 @@ record Program(long seed, List<Integer> steps) {
 
   /** Runs the steps, reads all that is left, closes it and checks that nothing is held. */
   void run(World world) {
+    long evictions = world.rig.gpu.stats().mirrored().evictions();
     try {
       for (int step : steps) {
         world.random = new SplittableRandom(seed * LENGTH + step);
@@ -35,6 +36,7 @@ record Program(long seed, List<Integer> steps) {
       }
       world.random = new SplittableRandom(seed);
       finish(world);
+      world.tally.count("eviction", world.rig.gpu.stats().mirrored().evictions() - evictions);
     } finally {
       world.resume();
       world.holds(hold -> hold.view != null).forEach(hold -> hold.view.close());
@@ -46,9 +48,9 @@ record Program(long seed, List<Integer> steps) {
 
   private static void finish(World world) {
     world.holds(hold -> hold.view != null).forEach(hold -> HostMoves.close(world, hold));
+    world.graphs.forEach(graph -> GraphMoves.close(world, graph));
     world.cells.forEach(cell -> readAndClose(world, cell));
     world.arrays.forEach(array -> BoxMoves.close(world, array));
-    world.graphs.forEach(graph -> GraphMoves.close(world, graph));
     world.events.forEach(event -> OrderMoves.close(world, event));
     world.lanes.forEach(lane -> OrderMoves.closeStream(world, lane));
     world.inspect();
@@ -62,6 +64,9 @@ record Program(long seed, List<Integer> steps) {
         MemoryMoves.attach(world, lane, cell, Attach.GLOBAL);
       }
       TransferMoves.download(world, lane, cell.whole().reading(), false);
+      if (cell.kind == Cell.Kind.MIRRORED) {
+        HostMoves.read(world, cell.whole());
+      }
     }
     MemoryMoves.close(world, cell);
   }

@@ -13,8 +13,17 @@ final class Rig implements AutoCloseable {
   /** A little less than a program may use, so that it is often full, and carved in many ways. */
   private static final long RESERVE = 4 << 10;
 
+  private static final long UNIT = measureUnit();
+
   final Gpu gpu;
   final long reserve;
+
+  /**
+   * If this is not 0, the rig is <i>tight</i>: each mirrored allocation takes one or two of these,
+   * its device budget has room for only a few, and all its other device memory fits in half of one.
+   */
+  final long unit;
+
   private Gpu library;
   private Code code;
 
@@ -22,18 +31,26 @@ final class Rig implements AutoCloseable {
   byte[] image;
 
   /**
-   * One seed in three has a reserve. On the simulator, the seed's lowest bit chooses the card and
-   * the rest its schedule.
+   * One seed in three has a reserve, and three in five are tight. On the simulator, the seed's
+   * lowest bit chooses the card and the rest its schedule.
    */
   Rig(long seed) {
     SimulatedCard card = seed % 2 == 0 ? SimulatedCard.full() : SimulatedCard.limited();
     reserve = seed % 3 == 1 ? RESERVE : 0;
+    unit = seed % 5 < 3 ? UNIT : 0;
     gpu =
-        builder()
+        (unit == 0 ? builder() : builder().deviceBudget(Mirrors.UNITS * unit + unit / 2))
             .pinnedReserve(reserve)
             .simulatedCard(seed / 2 % 2 == 0 ? card : card.withScheduleSeed(seed))
             .open();
     SmallPieces.on(gpu);
+  }
+
+  /** Only the driver knows what an array takes. */
+  private static long measureUnit() {
+    try (Gpu gpu = builder().open()) {
+      return Long.highestOneBit(Math.max(64 << 10, 32 * gpu.byteSizeOf(BoxMoves.SHAPE)));
+    }
   }
 
   private static Gpu.Builder builder() {

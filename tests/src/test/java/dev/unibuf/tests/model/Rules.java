@@ -4,6 +4,7 @@ import static dev.unibuf.tests.model.Verdict.Breach.ARGUMENT;
 import static dev.unibuf.tests.model.Verdict.Breach.ATTACH;
 import static dev.unibuf.tests.model.Verdict.Breach.CLOSED;
 import static dev.unibuf.tests.model.Verdict.Breach.CONFLICT;
+import static dev.unibuf.tests.model.Verdict.Breach.NO_ROOM;
 
 import dev.unibuf.Attach;
 import java.util.ArrayList;
@@ -22,6 +23,7 @@ final class Rules {
   private record Flight(Lane lane, Part part, boolean inPause, boolean solid) {}
 
   final boolean limited;
+  final Mirrors mirrors;
   final List<Hold> holds = new ArrayList<>();
 
   /** The buffers and views that have ended since this list was last cleared. */
@@ -33,7 +35,8 @@ final class Rules {
   private final List<Flight> flights = new ArrayList<>();
   private boolean paused;
 
-  Rules(boolean limited) {
+  Rules(boolean limited, Mirrors mirrors) {
+    this.mirrors = mirrors;
     this.limited = limited;
   }
 
@@ -55,7 +58,7 @@ final class Rules {
 
   /** Judges work. An attach or a prefetch does not touch its parts' {@code contents}. */
   Verdict judgeWork(Lane lane, List<Part> parts, boolean contents) {
-    Verdict verdict = judgeNames(lane, parts);
+    Verdict verdict = judgeNames(lane, parts).when(contents && lackRoom(parts), NO_ROOM);
     for (Part part : parts) {
       Cell cell = part.cell();
       verdict.when(contents && cell.attach != null && !sees(lane, cell), ATTACH);
@@ -66,7 +69,35 @@ final class Rules {
     return verdict;
   }
 
+  boolean lackRoom(List<Part> parts) {
+    return mirrors.lackRoom(parts, holds);
+  }
+
+  /**
+   * On a limited card, a copy on one of unibuf's own streams meets what is held of global memory.
+   */
+  Verdict judgeCopy(boolean mayCopy) {
+    boolean underView = holds.stream().anyMatch(it -> it.kind == Hold.Kind.VIEW && isGlobal(it));
+    return new Verdict().mayCopy(limited && mayCopy, underView);
+  }
+
+  /** Ends those buffers that such a copy may revoke, and that are found {@code revoked}. */
+  void acceptCopy(Predicate<Hold> revoked) {
+    revoke(hold -> isGlobal(hold) && revoked.test(hold));
+  }
+
+  private static boolean isGlobal(Hold hold) {
+    return hold.part.cell().attach == Attach.GLOBAL;
+  }
+
+  /** A prefetch of mirrored memory adds nothing to its stream, and may have nothing to copy. */
+  void acceptPrefetch(Lane lane, Part part) {
+    revoke(hold -> endangers(lane, List.of(part), hold));
+    mirrors.acceptPrefetch(part);
+  }
+
   void acceptWork(Lane lane, List<Part> parts) {
+    parts.forEach(mirrors::acceptWork);
     revoke(hold -> endangers(lane, parts, hold));
     parts.forEach(part -> flights.add(new Flight(lane, part, paused, true)));
   }
@@ -75,6 +106,7 @@ final class Rules {
     revoke(hold -> endangers(lane, parts, hold));
     List<Hold> loans = parts.stream().map(part -> new Hold(Hold.Kind.LOAN, part)).toList();
     holds.addAll(loans);
+    parts.forEach(mirrors::acceptWork);
     lent.add(lane);
     parts.forEach(part -> flights.add(new Flight(lane, part, paused, false)));
     return loans;
@@ -107,6 +139,7 @@ final class Rules {
     for (Hold hold : holds) {
       verdict.when(hold.kind != Hold.Kind.BUFFER && hold.part.conflictsWith(wanted.part), CONFLICT);
     }
+    verdict.and(judgeCopy(mirrors.mayFetch(wanted.part)));
     return verdict.when(limited && lent.stream().anyMatch(lane -> sees(lane, cell)), CONFLICT);
   }
 
@@ -115,6 +148,7 @@ final class Rules {
       revoke(other -> other.part.overlaps(hold.part));
     }
     awaited(hold.part);
+    mirrors.acceptHold(hold.part);
     holds.add(hold);
   }
 
@@ -165,7 +199,9 @@ final class Rules {
 
   /** Returns false only if the host can have {@code part} with no wait at all. */
   boolean mayWait(Part part) {
-    return isExposed(part.cell()) || flights.stream().anyMatch(f -> f.part.conflictsWith(part));
+    return isExposed(part.cell())
+        || mirrors.mayWaitForCopy(part)
+        || flights.stream().anyMatch(f -> f.part.conflictsWith(part));
   }
 
   /** Returns true only if the host cannot have {@code part} before the pause ends. */
@@ -178,6 +214,7 @@ final class Rules {
   /** Returns false only if the host can have {@code part} while the pause lasts. */
   boolean mayWaitForPause(Part part) {
     return isExposed(part.cell())
+        || mirrors.mayWaitForCopy(part)
         || flights.stream().anyMatch(f -> f.inPause && f.part.conflictsWith(part));
   }
 

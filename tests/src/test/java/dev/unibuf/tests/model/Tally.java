@@ -10,7 +10,13 @@ final class Tally {
   long operations;
 
   void count(String what) {
-    counts.merge(what, 1L, Long::sum);
+    count(what, 1);
+  }
+
+  void count(String what, long times) {
+    if (times > 0) {
+      counts.merge(what, times, Long::sum);
+    }
   }
 
   void add(Tally other) {

@@ -113,11 +113,12 @@ final class TransferMoves {
       return;
     }
     boolean legal =
-        List.of(lane, other).stream()
-            .allMatch(
-                it ->
-                    it.owner == world.rig.gpu
-                        && world.rules.judgeWork(it, List.of(part), true).isLegal());
+        !world.rules.mirrors.mayEvict(List.of(part))
+            && List.of(lane, other).stream()
+                .allMatch(
+                    it ->
+                        it.owner == world.rig.gpu
+                            && world.rules.judgeWork(it, List.of(part), true).isLegal());
     if (!legal) {
       return;
     }

@@ -2,6 +2,7 @@ package dev.unibuf.tests.model;
 
 import dev.unibuf.AccessConflictException;
 import dev.unibuf.AttachException;
+import dev.unibuf.GpuOutOfMemoryException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,7 +13,8 @@ final class Verdict {
     ARGUMENT(IllegalArgumentException.class),
     BOUNDS(IndexOutOfBoundsException.class),
     CONFLICT(AccessConflictException.class),
-    ATTACH(AttachException.class);
+    ATTACH(AttachException.class),
+    NO_ROOM(GpuOutOfMemoryException.class);
 
     private final Class<?> type;
 
@@ -23,6 +25,18 @@ final class Verdict {
 
   private final List<Breach> breaches = new ArrayList<>();
 
+  /** Whether the call may queue a copy of mirrored memory, which a limited card judges as work. */
+  boolean mayCopy;
+
+  /** Whether a view would then refuse it. */
+  boolean mayConflict;
+
+  Verdict mayCopy(boolean copies, boolean underView) {
+    mayCopy |= copies;
+    mayConflict |= copies && underView;
+    return this;
+  }
+
   Verdict when(boolean broken, Breach breach) {
     if (broken) {
       breaches.add(breach);
@@ -32,7 +46,7 @@ final class Verdict {
 
   Verdict and(Verdict other) {
     breaches.addAll(other.breaches);
-    return this;
+    return mayCopy(other.mayCopy, other.mayConflict);
   }
 
   boolean isLegal() {
@@ -41,6 +55,9 @@ final class Verdict {
 
   /** Returns the breach that {@code thrown} stands for, or null if the call made none such. */
   Breach explain(RuntimeException thrown) {
+    if (mayConflict && thrown.getClass() == Breach.CONFLICT.type) {
+      return Breach.CONFLICT;
+    }
     return breaches.stream().filter(b -> b.type == thrown.getClass()).findAny().orElse(null);
   }
 

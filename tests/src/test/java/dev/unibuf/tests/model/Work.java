@@ -21,6 +21,9 @@ record Work(
 
   /** Makes the call and, if it is accepted, applies it to the model. */
   boolean submit(World world, Lane lane) {
+    if (!world.prepareRoom(parts)) {
+      return false;
+    }
     Verdict verdict = world.rules.judgeWork(lane, parts, true).and(arguments.get());
     boolean accepted = world.call(verdict, () -> call.accept(lane.real), name, lane, parts);
     if (accepted) {

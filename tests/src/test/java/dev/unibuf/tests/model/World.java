@@ -50,7 +50,7 @@ final class World {
 
   World(Rig rig) {
     this.rig = rig;
-    this.rules = new Rules(!rig.gpu.capabilities().concurrentManagedAccess());
+    this.rules = new Rules(!rig.gpu.capabilities().concurrentManagedAccess(), new Mirrors(rig));
     lanes.put(0, new Lane(rig.gpu, rig.gpu.stream(), false));
   }
 
@@ -72,6 +72,10 @@ final class World {
       }
       tally.count(breach.name());
       return false;
+    } finally {
+      if (verdict.mayCopy) {
+        rules.acceptCopy(hold -> isRevoked(() -> hold.bytes.get(0)));
+      }
     }
     if (!verdict.isLegal()) {
       throw new Mismatch(name + " succeeded, but must give " + verdict);
@@ -116,12 +120,29 @@ final class World {
   }
 
   private static void checkRevoked(Hold hold, Runnable access) {
+    if (!isRevoked(access)) {
+      throw new Mismatch("the " + hold + " can still be used, but must be revoked");
+    }
+  }
+
+  private static boolean isRevoked(Runnable access) {
     try {
       access.run();
+      return false;
     } catch (IllegalStateException revoked) {
-      return;
+      return true;
     }
-    throw new Mismatch("the " + hold + " can still be used, but must be revoked");
+  }
+
+  /**
+   * Ends a pause that finding room for {@code parts} might wait for. It returns false for most
+   * calls that there is no room for, as each of those costs a garbage collection.
+   */
+  boolean prepareRoom(List<Part> parts) {
+    if (rules.mirrors.mayEvict(parts)) {
+      resume();
+    }
+    return !rules.lackRoom(parts) || oneIn(16);
   }
 
   boolean isPaused() {

@@ -113,7 +113,8 @@ public final class Codes {
   public enum ClaimKind {
     BUFFER,
     READ_VIEW,
-    WRITE_VIEW
+    WRITE_VIEW,
+    OVERWRITE_VIEW
   }
 
   /** The calls into the simulated driver that can be made to fail. */
@@ -168,6 +169,13 @@ public final class Codes {
     LINEAR
   }
 
+  /** What a user says that they will do to some bytes. */
+  public enum Intent {
+    READ,
+    WRITE,
+    OVERWRITE
+  }
+
   /** One of CUDA's libraries. */
   public enum Library {
     DRIVER,
@@ -189,6 +197,13 @@ public final class Codes {
     D3D11_RESOURCE,
     D3D12_HEAP,
     D3D12_RESOURCE
+  }
+
+  /** What happened to some mirrored bytes. */
+  public enum MovementKind {
+    TO_DEVICE,
+    TO_HOST,
+    EVICTION
   }
 
   /** The type of a number that a launch is given. */

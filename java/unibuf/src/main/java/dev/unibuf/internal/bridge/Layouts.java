@@ -321,12 +321,12 @@ public final class Layouts {
    * above them.
    */
   public interface KernelArgument extends WordWriter.Layout {
-    record Pointer(Layouts.Region region, Codes.Access access) implements KernelArgument {
+    record Pointer(Layouts.Region region, Codes.Intent intent) implements KernelArgument {
       @Override
       public void writeTo(WordWriter out) {
         out.write(0);
         region.writeTo(out);
-        out.write(access.ordinal());
+        out.write(intent.ordinal());
       }
     }
 
@@ -425,6 +425,26 @@ public final class Layouts {
       out.write(transposed);
       out.write(ld);
       out.write(stride);
+    }
+  }
+
+  /** What has been done for mirrored memory. */
+  public record MirroredStats(long toDevice, long toHost, long evictions) {
+    static MirroredStats read(WordReader in) {
+      return new MirroredStats(in.readLong(), in.readLong(), in.readLong());
+    }
+  }
+
+  /** One copy or eviction. */
+  public record Movement(
+      Codes.MovementKind kind, String label, long offset, long size, String cause) {
+    static Movement read(WordReader in) {
+      return new Movement(
+          Codes.MovementKind.values()[(int) in.readLong()],
+          in.readString(),
+          in.readLong(),
+          in.readLong(),
+          in.readString());
     }
   }
 
@@ -684,11 +704,11 @@ public final class Layouts {
   }
 
   /** A region, with what is done to it. */
-  public record Use(Layouts.Region region, Codes.Access access) implements WordWriter.Layout {
+  public record Use(Layouts.Region region, Codes.Intent intent) implements WordWriter.Layout {
     @Override
     public void writeTo(WordWriter out) {
       region.writeTo(out);
-      out.write(access.ordinal());
+      out.write(intent.ordinal());
     }
   }
 

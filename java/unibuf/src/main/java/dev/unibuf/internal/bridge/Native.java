@@ -243,6 +243,23 @@ public final class Native {
 
   // gpu.rs
 
+  public static Layouts.MirroredStats mirroredStats(long gpu) {
+    long[] words = mirroredStatsRaw(gpu);
+    WordReader in = new WordReader(words);
+    return Layouts.MirroredStats.read(in);
+  }
+
+  private static native long[] mirroredStatsRaw(long gpu);
+
+  /** Returns each copy and eviction since the last call. None is noted before the first. */
+  public static List<Layouts.Movement> takeMovements(long gpu) {
+    long[] words = takeMovementsRaw(gpu);
+    WordReader in = new WordReader(words);
+    return in.readList(() -> Layouts.Movement.read(in));
+  }
+
+  private static native long[] takeMovementsRaw(long gpu);
+
   public static Layouts.Stats stats(long gpu) {
     long[] words = statsRaw(gpu);
     WordReader in = new WordReader(words);
@@ -383,6 +400,10 @@ public final class Native {
   public static native long allocateOnStream(
       long stream, long bytes, @Nullable String label, boolean zeroed, boolean retryWhenFull);
 
+  /** Like {@code allocate}, for mirrored memory. */
+  public static native long allocateMirrored(
+      long gpu, long bytes, @Nullable String label, boolean zeroed, boolean retryWhenFull);
+
   public static native long closeEntry(long entry);
 
   /** Returns how to name the entry in a leak report, if it was still open. */
@@ -406,8 +427,13 @@ public final class Native {
       long memory, long offset, long size, int kind, boolean onlyIfReady, long thread);
 
   /** Succeeds once the host may touch the claim's bytes. */
-  public static native long settleClaim(
-      long memory, long offset, long size, long claim, long timeoutNanos);
+  public static long settleClaim(
+      long memory, long offset, long size, Codes.ClaimKind kind, long claim, long timeoutNanos) {
+    return settleClaimRaw(memory, offset, size, kind.ordinal(), claim, timeoutNanos);
+  }
+
+  private static native long settleClaimRaw(
+      long memory, long offset, long size, int kind, long claim, long timeoutNanos);
 
   /** Returns whether {@code revert} is due. */
   public static native boolean endClaim(long memory, long offset, long size, long claim);

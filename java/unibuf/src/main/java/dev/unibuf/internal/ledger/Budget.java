@@ -1,6 +1,7 @@
 package dev.unibuf.internal.ledger;
 
 import dev.unibuf.internal.bridge.Codes;
+import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.bridge.Outcomes;
 import dev.unibuf.internal.leaks.Collector;
 import dev.unibuf.internal.platform.Failure;
@@ -10,6 +11,7 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
 
 /** The waiting for one of a {@code Gpu}'s budgets. The counting is the ledger's. */
 public final class Budget {
@@ -32,11 +34,13 @@ public final class Budget {
 
   private final BlockedThreads blocked;
   private final Collector collector;
+  private final Movements movements;
 
   /** Only the first in line polls, so that a thread which keeps allocating cannot starve it. */
   private final ReentrantLock line = new ReentrantLock(true);
 
-  Budget(BlockedThreads blocked, Collector collector, long limit) {
+  Budget(BlockedThreads blocked, Collector collector, Movements movements, long limit) {
+    this.movements = movements;
     this.collector = collector;
     this.limit = limit;
     this.blocked = blocked;
@@ -49,11 +53,38 @@ public final class Budget {
 
   /** Returns the handle of what {@code request} makes. */
   public long take(long waitNanos, Request request) {
+    movements.report();
     boolean isBehindOthers = waitNanos > 0 && line.isLocked();
     long outcome = isBehindOthers ? Codes.HELD_BY_OPEN_MEMORY : request.run(true);
-    return Outcomes.isResult(outcome)
-        ? outcome
-        : new Shortage(waitNanos, request).overcome(outcome);
+    if (Outcomes.isResult(outcome)) {
+      return outcome;
+    }
+    try {
+      return new Shortage(waitNanos, request).overcome(outcome);
+    } finally {
+      movements.report();
+    }
+  }
+
+  /**
+   * Answers the failure of an operation whose mirrored operands come to {@code bytes}. If it had no
+   * room, and forgotten memory could be why, this looks for that and tries once more.
+   */
+  long retryAfterCollection(RuntimeException failure, long bytes, LongSupplier operation) {
+    if (bytes == 0
+        || bytes > limit
+        || !Failure.factory().isOutOfMemory(failure)
+        || !collector.collect()) {
+      throw failure;
+    }
+    boolean succeeded = false;
+    try {
+      long result = operation.getAsLong();
+      succeeded = true;
+      return result;
+    } finally {
+      collector.noteResult(succeeded);
+    }
   }
 
   /** A request that found no room at its first try. */
@@ -103,12 +134,26 @@ public final class Budget {
 
     /** Waits while the pool gives idle memory back to make room, and returns whether it has. */
     private boolean settles(boolean retryWhenFull) {
-      while (outcome == Codes.BUSY
-          ? waiter.giveWay()
-          : Outcomes.isWait(outcome) && waiter.await(Outcomes.handleIn(outcome))) {
+      while (clearsObstacle()) {
         outcome = request.run(retryWhenFull);
       }
       return Outcomes.isResult(outcome);
+    }
+
+    private boolean clearsObstacle() {
+      if (Outcomes.isReservation(outcome)) {
+        // On a limited card, the copy that an eviction makes revokes buffers as any work does.
+        long ticket = Outcomes.handleIn(outcome);
+        try {
+          Buffers.revokeAll(ticket, waiter.remainingNanos());
+        } finally {
+          Native.cancelReservation(ticket);
+        }
+        return true;
+      }
+      return outcome == Codes.BUSY
+          ? waiter.giveWay()
+          : Outcomes.isWait(outcome) && waiter.await(Outcomes.handleIn(outcome));
     }
 
     /** Gives closed memory's work a moment, in place of a collection. */

@@ -50,7 +50,7 @@ public final class Buffers {
     }
     ByteBuffer[] buffer = new ByteBuffer[1];
     long opened = Calls.make(entry.gpu, ticket -> tryOpen(range, buffer));
-    Claims.settle(range, opened, Waiter.FOREVER);
+    Claims.settle(range, HostAccess.BUFFER, opened, Waiter.FOREVER);
     return buffer[0];
   }
 

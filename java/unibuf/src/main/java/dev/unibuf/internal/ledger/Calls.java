@@ -35,6 +35,19 @@ public final class Calls {
   /** Returns {@link #TIMED_OUT} if the obstacles outlast the timeout. */
   public static long make(
       @Nullable OpenGpu gpu, long timeoutNanos, boolean interruptible, Attempt attempt) {
+    if (gpu == null || !gpu.movements.areRecorded()) {
+      return makeUnrecorded(gpu, timeoutNanos, interruptible, attempt);
+    }
+    gpu.movements.report();
+    try {
+      return makeUnrecorded(gpu, timeoutNanos, interruptible, attempt);
+    } finally {
+      gpu.movements.report();
+    }
+  }
+
+  private static long makeUnrecorded(
+      @Nullable OpenGpu gpu, long timeoutNanos, boolean interruptible, Attempt attempt) {
     long first = tryOnce(attempt, 0);
     if (Outcomes.isResult(first)) {
       return first;

@@ -23,15 +23,16 @@ public final class Claims {
   }
 
   /** Returns true once the host may touch the claim's bytes, or false if time runs out first. */
-  public static boolean settle(Range range, long opened, long timeoutNanos) {
-    return (opened & Codes.CLAIM_IS_SETTLED) != 0 || await(range, id(opened), timeoutNanos);
+  public static boolean settle(Range range, HostAccess access, long opened, long timeoutNanos) {
+    return (opened & Codes.CLAIM_IS_SETTLED) != 0 || await(range, access, id(opened), timeoutNanos);
   }
 
-  private static boolean await(Range range, long claim, long timeoutNanos) {
+  private static boolean await(Range range, HostAccess access, long claim, long timeoutNanos) {
     Entry entry = range.entry();
     Calls.Attempt settle =
         ticket ->
-            Native.settleClaim(entry.handle, range.offset(), range.size(), claim, timeoutNanos);
+            Native.settleClaim(
+                entry.handle, range.offset(), range.size(), access.claim, claim, timeoutNanos);
     return Calls.make(entry.gpu, timeoutNanos, true, settle) != Calls.TIMED_OUT;
   }
 

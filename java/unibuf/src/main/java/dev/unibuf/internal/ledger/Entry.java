@@ -69,6 +69,11 @@ public final class Entry {
     return label != null ? label : kind + "-" + (int) handle;
   }
 
+  /** Returns what GPU work on it may have to find room for. */
+  long mirroredBytes() {
+    return kind == EntryKind.MIRRORED ? size : 0;
+  }
+
   public boolean isOpen() {
     return !closed && gpu.isOpen();
   }

@@ -7,6 +7,7 @@ public enum EntryKind {
   MAPPED,
   MANAGED,
   DEVICE,
+  MIRRORED,
   REGISTERED,
   WRAPPED,
   SHAREABLE,

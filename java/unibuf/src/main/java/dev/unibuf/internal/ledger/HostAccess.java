@@ -7,6 +7,7 @@ public enum HostAccess {
   BUFFER("asByteBuffer()", Codes.ClaimKind.BUFFER, Threading.SHARED),
   READ("read()", Codes.ClaimKind.READ_VIEW, Threading.CONFINED),
   WRITE("write()", Codes.ClaimKind.WRITE_VIEW, Threading.CONFINED),
+  OVERWRITE("overwrite()", Codes.ClaimKind.OVERWRITE_VIEW, Threading.CONFINED),
   READ_SHARED("readShared()", Codes.ClaimKind.READ_VIEW, Threading.SHARED),
   WRITE_SHARED("writeShared()", Codes.ClaimKind.WRITE_VIEW, Threading.SHARED),
   TRY_READ("tryRead()", Codes.ClaimKind.READ_VIEW, Threading.CONFINED),

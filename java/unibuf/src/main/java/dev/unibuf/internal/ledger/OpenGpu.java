@@ -21,6 +21,7 @@ public final class OpenGpu {
   public final Layouts.Card card;
   public final Journal journal = new Journal();
   public final BlockedThreads blockedThreads;
+  public final Movements movements;
   public final Budget pinnedBudget;
   public final Budget managedBudget;
   public final Budget deviceBudget;
@@ -44,10 +45,11 @@ public final class OpenGpu {
     this.traces = traces;
     this.card = Native.cardOf(handle);
     this.blockedThreads = new BlockedThreads((int) card.device());
+    this.movements = new Movements(handle);
     Layouts.Stats start = Native.stats(handle);
-    this.pinnedBudget = new Budget(blockedThreads, collector, start.pinned().budget());
-    this.managedBudget = new Budget(blockedThreads, collector, start.managed().budget());
-    this.deviceBudget = new Budget(blockedThreads, collector, start.device().budget());
+    this.pinnedBudget = new Budget(blockedThreads, collector, movements, start.pinned().budget());
+    this.managedBudget = new Budget(blockedThreads, collector, movements, start.managed().budget());
+    this.deviceBudget = new Budget(blockedThreads, collector, movements, start.device().budget());
     this.leak = new OwnerLeakWatch(this, handle, OpenGpu::reclaim, traceAllocation());
   }
 

@@ -42,7 +42,14 @@ public final class Operation {
   /** Makes the call until no obstacle is left, and returns its result. */
   public long run(Queueing queueing) {
     try {
-      long result = Calls.make(stream.gpu, ticket -> queueing.call(stream.handleFor(call), ticket));
+      long result;
+      try {
+        result = make(queueing);
+      } catch (RuntimeException e) {
+        long bytes =
+            Arrays.stream(operands, 0, count).distinct().mapToLong(Entry::mirroredBytes).sum();
+        result = stream.gpu.deviceBudget.retryAfterCollection(e, bytes, () -> make(queueing));
+      }
       GraphRecording recording = stream.recording();
       if (recording != null) {
         recording.named.addAll(Arrays.asList(operands).subList(0, count));
@@ -51,5 +58,9 @@ public final class Operation {
     } finally {
       Reference.reachabilityFence(this);
     }
+  }
+
+  private long make(Queueing queueing) {
+    return Calls.make(stream.gpu, ticket -> queueing.call(stream.handleFor(call), ticket));
   }
 }

@@ -10,6 +10,7 @@ import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /**
  * Moves a transfer's data in pieces, through slots of staging memory. Each worker has two slots, so
@@ -122,7 +123,15 @@ final class Pieces {
 
   /** Has the transfer accepted. This is the last step that an interrupt can stop. */
   private void begin() {
-    gpu.await(Calls.make(gpu, ticket -> Native.beginTransfer(handle, ticket)));
+    LongSupplier begin = () -> Calls.make(gpu, ticket -> Native.beginTransfer(handle, ticket));
+    long arrival;
+    try {
+      arrival = begin.getAsLong();
+    } catch (RuntimeException e) {
+      arrival =
+          gpu.deviceBudget.retryAfterCollection(e, transfer.region.entry().mirroredBytes(), begin);
+    }
+    gpu.await(arrival);
   }
 
   private void work(int worker) {

@@ -34,6 +34,8 @@ public enum Failure {
     OptionalLong viewerInConflict(RuntimeException exception);
 
     boolean isDeviceLost(RuntimeException exception);
+
+    boolean isOutOfMemory(RuntimeException exception);
   }
 
   public static void install(Factory exceptions) {

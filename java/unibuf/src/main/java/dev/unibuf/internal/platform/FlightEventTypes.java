@@ -28,6 +28,24 @@ final class FlightEventTypes {
     event.commit();
   }
 
+  static void copied(String label, String to, long offset, long bytes, String cause) {
+    Copied event = new Copied();
+    event.label = label;
+    event.to = to;
+    event.offset = offset;
+    event.bytes = bytes;
+    event.cause = cause;
+    event.commit();
+  }
+
+  static void evicted(String label, long bytes, String cause) {
+    Evicted event = new Evicted();
+    event.label = label;
+    event.bytes = bytes;
+    event.cause = cause;
+    event.commit();
+  }
+
   static Runnable beginWait(int device) {
     Waited event = new Waited();
     event.device = device;
@@ -58,6 +76,28 @@ final class FlightEventTypes {
     @Nullable String label;
     @Nullable String kind;
     @DataAmount long bytes;
+  }
+
+  @Name("dev.unibuf.MirrorCopy")
+  @Label("Mirrored Memory Copy")
+  @Description("Stale bytes of mirrored memory were queued for the host or the device")
+  @Category("unibuf")
+  static final class Copied extends Event {
+    @Nullable String label;
+    @Nullable String to;
+    long offset;
+    @DataAmount long bytes;
+    @Nullable String cause;
+  }
+
+  @Name("dev.unibuf.Eviction")
+  @Label("Mirrored Memory Eviction")
+  @Description("Mirrored memory gave up its copy on the card")
+  @Category("unibuf")
+  static final class Evicted extends Event {
+    @Nullable String label;
+    @DataAmount long bytes;
+    @Nullable String cause;
   }
 
   @Name("dev.unibuf.Wait")

@@ -22,6 +22,19 @@ public final class FlightEvents {
     }
   }
 
+  /** Notes a copy of mirrored memory {@code to} the host or the device. */
+  public static void copied(String label, String to, long offset, long bytes, String cause) {
+    if (isOn()) {
+      FlightEventTypes.copied(label, to, offset, bytes, cause);
+    }
+  }
+
+  public static void evicted(String label, long bytes, String cause) {
+    if (isOn()) {
+      FlightEventTypes.evicted(label, bytes, cause);
+    }
+  }
+
   /** Starts to time a wait. Pass the result to {@link #end}. */
   public static @Nullable Runnable beginWait(int device) {
     return isOn() ? FlightEventTypes.beginWait(device) : null;

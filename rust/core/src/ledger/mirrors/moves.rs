@@ -1,0 +1,146 @@
+//! Copies the stale part of a range from one side to the other.
+
+use std::fmt::Display;
+use std::iter::once;
+
+use super::traffic::MovementKind;
+use crate::backend::Work;
+use crate::base::{ByteRange, Bytes, DeviceAddress, Result};
+use crate::ledger::reservation::{LockedEntries, revoke_first};
+use crate::ledger::{ENTRIES, Entry, EntryHandle, Gpu, Obstacle, Outcome};
+use crate::rules::{Access, Holder, Place, Touch};
+use crate::time::{Points, Turn};
+
+/// Bytes that should be fresh in a place.
+#[derive(Clone, Copy)]
+pub(in crate::ledger) struct Move<'a> {
+    pub gpu: &'a Gpu,
+    pub memory: EntryHandle,
+    pub range: ByteRange,
+    pub to: Place,
+    /// What wants them there.
+    pub cause: &'a dyn Display,
+}
+
+/// Whether the program itself could hold up a copy in this turn, as the simulator's pauses do.
+pub(super) fn may_be_held(turn: &Turn<'_>) -> bool {
+    let (source, target, size) = (DeviceAddress(0), DeviceAddress(0), Bytes(1));
+    turn.queue().may_hold(&Work::Copy { source, target, size, has_device_end: true })
+}
+
+impl Move<'_> {
+    /// The ranges to copy, and what that must follow. A borrower may be writing what is lent, and so
+    /// none of that is copied.
+    pub(super) fn plan(&self, entry: &Entry) -> (Vec<ByteRange>, Points) {
+        let (mut stale, mut earlier) = (Vec::new(), Points::default());
+        let reading = Touch { range: self.range, access: Access::Read };
+        if let Some(mirror) = entry.mirror().filter(|mirror| mirror.copy.is_some())
+            && !entry.conflicting_guards(reading).any(|claim| claim.holder == Holder::Borrower)
+        {
+            stale.extend(mirror.freshness.stale(self.to, self.range));
+            for &range in &stale {
+                // Nothing reads bytes where they are stale, so only writers are in the way.
+                entry.conflicting_work(Touch { range, access: Access::Read }, &mut earlier);
+                mirror.add_copies(
+                    Place::Device,
+                    Touch { range, access: Access::Write },
+                    &mut earlier,
+                );
+            }
+        }
+        (stale, earlier)
+    }
+
+    /// Queues the copies on the user's stream if that is idle, which spares an event.
+    pub fn queue_before_work(&self, turn: &mut Turn<'_>, is_idle: bool) -> Outcome<()> {
+        let Some(earlier) = self.prerequisites() else { return Ok(()) };
+        if is_idle && earlier.is_empty() && !may_be_held(turn) {
+            self.queue_in(turn, |_| self.range)
+        } else {
+            self.queue_after(&earlier)
+        }
+    }
+
+    /// Queues the copies on a stream of unibuf's own.
+    pub fn queue_aside(&self) -> Outcome<()> {
+        self.prerequisites().map_or(Ok(()), |earlier| self.queue_after(&earlier))
+    }
+
+    /// What the copies must follow, if there are any to make.
+    pub(super) fn prerequisites(&self) -> Option<Points> {
+        let (stale, mut earlier) = self.plan(&*ENTRIES.lock(self.memory)?);
+        earlier.resolve_transfers();
+        (!stale.is_empty()).then_some(earlier)
+    }
+
+    fn queue_after(&self, earlier: &Points) -> Outcome<()> {
+        let stream = self.gpu.mirrors.streams.pick(self.gpu, self.to, earlier, false)?;
+        self.queue_in(&mut self.gpu.take_own_turn(&stream)?, |_| self.range)
+    }
+
+    /// Queues the copies as one operation of the turn's stream. `choose` may widen the range.
+    pub(super) fn queue_in(
+        &self,
+        turn: &mut Turn<'_>,
+        choose: impl FnOnce(&Entry) -> ByteRange,
+    ) -> Outcome<()> {
+        let mut locked = LockedEntries::new(self.gpu, once(self.memory));
+        let Some(entry) = locked.entries.first() else { return Ok(()) };
+        Self { range: choose(entry), ..*self }.record_and_queue(turn, &mut locked)
+    }
+
+    fn record_and_queue(&self, turn: &mut Turn<'_>, locked: &mut LockedEntries<'_>) -> Outcome<()> {
+        let entry = &mut locked.entries[0];
+        let (stale, earlier) = self.plan(entry);
+        if stale.is_empty() {
+            return Ok(());
+        }
+        if !earlier.are_queued() {
+            return Err(Obstacle::Busy);
+        }
+        if let Some((_, record)) = &locked.limited {
+            let call = format!("the copy of {entry} for {}", self.cause);
+            record.admit(&call, turn.timeline())?;
+            let buffers = record.buffers_exposed_to(turn.timeline());
+            if !buffers.is_empty() {
+                return revoke_first(buffers, call);
+            }
+        }
+        let label = self.gpu.mirrors.traffic.is_noted().then(|| entry.label());
+        let (device, point) = (entry.device_address(), turn.begin_work());
+        let Some(mirror) = entry.mirror_mut() else { return Ok(()) };
+        stale.iter().for_each(|&range| mirror.expect(self.to, range, &point));
+        let host = mirror.host.address;
+        locked.unlock();
+
+        let ends = if self.to == Place::Host { [device, host] } else { [host, device] };
+        let mut rest = &stale[..];
+        let queued = self.enqueue(turn, &earlier, ends, &mut rest, label.as_deref());
+        // Before the operation counts as queued, so that nobody has relied on these.
+        rest.iter().for_each(|&range| self.memory.note_written(self.to.other(), range));
+        turn.finish_operation();
+        Ok(queued?)
+    }
+
+    /// Leaves in `rest` the ranges whose copies the backend has not taken.
+    fn enqueue(
+        &self,
+        turn: &mut Turn<'_>,
+        earlier: &Points,
+        ends: [DeviceAddress; 2],
+        rest: &mut &[ByteRange],
+        label: Option<&str>,
+    ) -> Result<()> {
+        turn.mark_last()?;
+        turn.follow(earlier)?;
+        let kind =
+            if self.to == Place::Host { MovementKind::ToHost } else { MovementKind::ToDevice };
+        while let [range, later @ ..] = *rest {
+            let [source, target] = ends.map(|end| end.offset(range.start));
+            turn.enqueue(&Work::Copy { source, target, size: range.size(), has_device_end: true })?;
+            self.gpu.mirrors.traffic.add(kind, *range, label, self.cause);
+            *rest = later;
+        }
+        Ok(())
+    }
+}
