@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cmath>
 #include <cstdio>
 #include <fstream>
@@ -28,13 +29,15 @@ static void require(bool holds, const char* what, int line) {
 
 constexpr int BLOCK = 256;
 constexpr int FLOATS_PER_PAGE = 1024;
+constexpr int PASSES = 10;
 
 static cudaStream_t stream;
 static cublasHandle_t blas;
 static std::vector<std::function<void()>> releases;
 
 struct Trial {
-  std::function<void()> run, check;
+  // What comes before each run, to prepare it, is not timed.
+  std::function<void()> run, check, prepare = [] {};
 };
 
 static int blocks(int n) { return (n + BLOCK - 1) / BLOCK; }
@@ -169,31 +172,112 @@ static Trial sdot(long) {
           [] {}};
 }
 
-// The host fills x, `update` adds 1 to it on the GPU, and the host reads from each page.
-static Trial round_trip(float* x, int n, std::function<void()> update) {
+static float next_value(float* last) { return *last = fmodf(*last + 2, 1024); }
+
+static void check_pages(const float* x, int n, float expected) {
+  for (int i = 0; i < n; i += FLOATS_PER_PAGE) REQUIRE(x[i] == expected);
+}
+
+// The host fills x, `update` adds 1 to it on the GPU in each pass, and the host reads each page.
+static Trial round_trip(float* x, int n, int passes, std::function<void()> update) {
   float* last = pageable(1);
   return {[=] {
-            float value = *last = fmodf(*last + 2, 1024);
+            float value = next_value(last);
             for (int i = 0; i < n; i++) x[i] = value;
             update();
             synchronize();
-            for (int i = 0; i < n; i += FLOATS_PER_PAGE) REQUIRE(x[i] == value + 1);
+            check_pages(x, n, value + passes);
           },
-          [=] { REQUIRE(std::count(x, x + n, *last + 1) == n); }};
+          [=] { REQUIRE(std::count(x, x + n, *last + passes) == n); }};
 }
 
-static Trial in_place(float* x, int n) {
-  return round_trip(x, n, [=] { increment<<<blocks(n), BLOCK, 0, stream>>>(x, n); });
+static void pass_over(float* x, int n, int passes) {
+  for (int pass = 0; pass < passes; pass++) increment<<<blocks(n), BLOCK, 0, stream>>>(x, n);
 }
 
-static Trial with_copies(long bytes) {
+static Trial in_place(float* x, int n, int passes) {
+  return round_trip(x, n, passes, [=] { pass_over(x, n, passes); });
+}
+
+static Trial with_prefetch(long bytes) {
+  int n = bytes / 4;
+  float* x = managed(n);
+  return round_trip(x, n, 1, [=] {
+    OK(cudaMemPrefetchAsync(x, bytes, {cudaMemLocationTypeDevice, 0}, 0, stream));
+    pass_over(x, n, 1);
+  });
+}
+
+// Queues the copy of x to the card, `work`, and the copy back.
+template <class Work> static void there_and_back(float* x, float* on_card, long bytes, Work work) {
+  OK(cudaMemcpyAsync(on_card, x, bytes, cudaMemcpyHostToDevice, stream));
+  work();
+  OK(cudaMemcpyAsync(x, on_card, bytes, cudaMemcpyDeviceToHost, stream));
+}
+
+static Trial with_copies(long bytes, int passes) {
   int n = bytes / 4;
   float *x = mapped(n), *on_card = device(n);
-  return round_trip(x, n, [=] {
-    OK(cudaMemcpyAsync(on_card, x, bytes, cudaMemcpyHostToDevice, stream));
-    increment<<<blocks(n), BLOCK, 0, stream>>>(on_card, n);
-    OK(cudaMemcpyAsync(x, on_card, bytes, cudaMemcpyDeviceToHost, stream));
+  return round_trip(x, n, passes, [=] {
+    there_and_back(x, on_card, bytes, [=] { pass_over(on_card, n, passes); });
   });
+}
+
+// The host changes 64 KiB and reads 4 KiB, and all of the vector is copied each way.
+static Trial sparse(long bytes) {
+  int n = bytes / 4;
+  float *x = mapped(n), *on_card = device(n), *last = pageable(1), *runs = pageable(1);
+  std::fill(x, x + n, 0);
+  return {[=] {
+            std::fill(x, x + 16 * FLOATS_PER_PAGE, next_value(last));
+            there_and_back(x, on_card, bytes, [=] { pass_over(on_card, n, 1); });
+            synchronize();
+            check_pages(x, FLOATS_PER_PAGE, *last + 1);
+            *runs += 1;
+          },
+          [=] { REQUIRE(x[n - 1] == *runs); }};
+}
+
+// Each filled chunk is copied in, gets a kernel that lasts as long as that, and is copied back.
+static Trial chunks(long bytes) {
+  constexpr int CHUNKS = 32;
+  int n = bytes / 4;
+  float *x = mapped(CHUNKS * n), *on_card = device(CHUNKS * n), *last = pageable(1);
+  long long copy_nanos = LLONG_MAX;
+  for (int round = 0; round < 5; round++) {
+    auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < CHUNKS; i++) {
+      OK(cudaMemcpyAsync(on_card, x, bytes, cudaMemcpyHostToDevice, stream));
+    }
+    synchronize();
+    std::chrono::nanoseconds all = std::chrono::steady_clock::now() - start;
+    copy_nanos = std::min<long long>(copy_nanos, all.count() / CHUNKS);
+  }
+  return {[=] {
+            for (int at = 0; at < CHUNKS * n; at += n) {
+              there_and_back(x + at, on_card + at, bytes, [=] {
+                increment_slowly<<<blocks(n), BLOCK, 0, stream>>>(on_card + at, n, copy_nanos);
+              });
+            }
+            synchronize();
+            check_pages(x, CHUNKS * n, *last + 1);
+          },
+          [] {}, [=] { std::fill(x, x + CHUNKS * n, next_value(last)); }};
+}
+
+// Only the copies of a scan: 48 allocations go to the card, one after the other.
+static Trial scan(long bytes) {
+  int n = bytes / 4;
+  std::vector<float*> sources;
+  for (int i = 0; i < 48; i++) sources.push_back(filled(mapped(n), n));
+  float* target = device(n);
+  return {[=] {
+            for (float* source : sources) {
+              OK(cudaMemcpyAsync(target, source, bytes, cudaMemcpyHostToDevice, stream));
+            }
+            synchronize();
+          },
+          [=] { check_samples(target, n); }};
 }
 
 static Trial copy_in(float* source, int n) {
@@ -267,9 +351,15 @@ static const std::map<std::string, std::function<Trial(long)>> TRIALS = {
     {"chain", chain},
     {"array-trip", array_trip},
     {"sdot", sdot},
-    {"mapped-trip", [](long bytes) { return in_place(mapped(bytes / 4), bytes / 4); }},
-    {"managed-trip", [](long bytes) { return in_place(managed(bytes / 4), bytes / 4); }},
-    {"device-trip", with_copies},
+    {"mapped-trip", [](long bytes) { return in_place(mapped(bytes / 4), bytes / 4, 1); }},
+    {"managed-trip", [](long bytes) { return in_place(managed(bytes / 4), bytes / 4, 1); }},
+    {"prefetched-trip", with_prefetch},
+    {"device-trip", [](long bytes) { return with_copies(bytes, 1); }},
+    {"managed-passes", [](long bytes) { return in_place(managed(bytes / 4), bytes / 4, PASSES); }},
+    {"device-passes", [](long bytes) { return with_copies(bytes, PASSES); }},
+    {"sparse", sparse},
+    {"chunks", chunks},
+    {"scan", scan},
     {"pinned-copy", [](long bytes) { return copy_in(mapped(bytes / 4), bytes / 4); }},
     {"upload", [](long bytes) { return copy_in(pageable(bytes / 4), bytes / 4); }},
     {"download", download},
@@ -288,6 +378,7 @@ static double median_nanos(const Trial& trial, int millis) {
   std::vector<double> times;
   auto end = clock::now() + std::chrono::milliseconds(millis);
   do {
+    trial.prepare();
     auto start = clock::now();
     trial.run();
     times.push_back(std::chrono::duration<double, std::nano>(clock::now() - start).count());

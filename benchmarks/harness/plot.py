@@ -1,16 +1,19 @@
-"""Draws comparisons as unibuf's speed over its baseline's, on a logarithmic axis."""
+"""Draws the manual's two plots: unibuf beside its baselines, and its kinds of memory beside each other."""
 
 import math
 from collections.abc import Iterator
 from html import escape
 
 from .measure import Line
-from .report import number
+from .report import amount, number
+from .rows import KINDS, TRIP_SIZES, WITH_COPIES, kind_name, passes_title, size_name
 
-WIDTH, LEFT, RIGHT, TOP, STEP = 860, 380, 780, 76, 24
+WIDTH, LEFT, RIGHT, TOP, STEP = 860, 400, 780, 76, 24
 TICKS = (0.5, 1, 2, 4, 8)
 MET, MISSED, UNBOUND = "#2b7bba", "#d9651f", "#9aa3ab"
 LEGEND = "unibuf's speed over its baseline's. Upright marks are targets, orange is a miss, grey has no target."
+KIND_COLOURS = (MET, "#6aa56e", MISSED, UNBOUND)
+KINDS_LEGEND = "The host fills a vector, ten kernels pass over it, and the host reads it. Lower is faster."
 
 
 def position(speed: float) -> float:
@@ -44,15 +47,47 @@ def bar(line: Line, y: int) -> Iterator[str]:
     yield text(WIDTH - 10, y + 4, number(median) + "×", "end").replace("<text", f'<text fill="{colour}"')
 
 
-def svg(lines: list[Line], setting: str) -> str:
-    bottom = TOP + STEP * len(lines)
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom}"'
+def picture(height: int, legend: str, setting: str, parts: list[str]) -> str:
+    head = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}"'
         ' font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="#fff"/>',
-        text(10, 18, LEGEND),
+        text(10, 18, legend),
         text(10, 36, setting),
     ]
+    return "\n".join(head + parts) + "\n</svg>\n"
+
+
+def kinds_svg(lines: list[Line], setting: str) -> str:
+    """For each size, a bar for each kind of memory. The slowest of a size has the full height."""
+    floor, tallest, bar_width, group_width = 250, 150, 38, WIDTH // len(TRIP_SIZES)
+    times = {line.title: line.ours.median for line in lines if line.target.baseline == WITH_COPIES}
+    parts = []
+    for index, (kind, colour) in enumerate(zip(KINDS, KIND_COLOURS)):
+        parts += [
+            stroke(10 + 130 * index, 58, 22 + 130 * index, 58, colour, 12),
+            text(27 + 130 * index, 62, kind_name(kind)),
+        ]
+    for group, size in enumerate(TRIP_SIZES):
+        measured = [times.get(f"{passes_title(size)}, {kind_name(kind)}", 0) for kind in KINDS]
+        middle = group_width * (group + 0.5)
+        parts.append(text(middle, floor + 18, size_name(size), "middle"))
+        for index, (nanos, colour) in enumerate(zip(measured, KIND_COLOURS)):
+            if nanos > 0:
+                x, top = middle + (index - 1.5) * bar_width, round(floor - tallest * nanos / max(measured), 1)
+                figure, unit = amount("nanos", nanos).split()
+                parts += [
+                    stroke(x, floor, x, top, colour, bar_width - 4),
+                    text(x, top - 17, figure, "middle"),
+                    text(x, top - 4, unit, "middle"),
+                ]
+    return picture(floor + 28, KINDS_LEGEND, setting, parts)
+
+
+def svg(lines: list[Line], setting: str) -> str:
+    """Each line as unibuf's speed over its baseline's, on a logarithmic axis."""
+    bottom = TOP + STEP * len(lines)
+    parts = []
     for tick in TICKS:
         x = position(tick)
         parts += [
@@ -61,4 +96,4 @@ def svg(lines: list[Line], setting: str) -> str:
         ]
     for index, line in enumerate(lines):
         parts += bar(line, TOP + STEP * index)
-    return "\n".join(parts) + "\n</svg>\n"
+    return picture(bottom, LEGEND, setting, parts)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .measure import Line, Spread
 
-TABLE, HEADLINES, PLOT = "performance.md", "headlines.md", "performance.svg"
+TABLE, HEADLINES, PLOT, KINDS_PLOT = "performance.md", "headlines.md", "performance.svg", "kinds.svg"
 TIME = ((1e6, " ms"), (1e3, " µs"), (1, " ns"))
 UNITS: dict[str, tuple[tuple[float, str], ...]] = {
     "nanos": TIME,
@@ -83,4 +83,5 @@ def publish(results: Path, docs: Path) -> None:
     page = between_marks(page, "table", measured)
     page = between_marks(page, "headlines", (results / HEADLINES).read_text(encoding="utf-8"))
     (docs / TABLE).write_text(page, encoding="utf-8")
-    shutil.copyfile(results / PLOT, docs / PLOT)
+    for plot in (PLOT, KINDS_PLOT):
+        shutil.copyfile(results / plot, docs / plot)

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 KIB, MIB = 1 << 10, 1 << 20
 TRIP_SIZES = (4 * KIB, 64 * KIB, MIB, 16 * MIB, 64 * MIB)
+KINDS = ("mirrored", "mapped", "managed", "device")
+WITH_COPIES = "C, pinned + copies"
 
 
 class Side(NamedTuple):
@@ -100,12 +102,44 @@ def round_trip(kind: str, size: int) -> Row:
     if kind == "mapped":
         sides["JavaCPP, pageable"] = Side("javacpp", "pageable-trip", size)
         targets.append(Target("speed", "JavaCPP, pageable", 2.5 if size >= 64 * KIB else None))
-    title = f"Round trip, {'pinned + copies' if kind == 'device' else kind}, {size_name(size)}"
+    if kind == "managed" and size >= 64 * KIB:
+        sides["C, with a prefetch"] = Side("c", "prefetched-trip", size)
+        targets = [Target("time", "C", 1), Target("time", "C, with a prefetch", 1.05)]
+    title = f"Round trip, {kind_name(kind)}, {size_name(size)}"
     row = Row(sized(trial, size), title, sides, targets, warm_ups=3 if size <= 64 * KIB else 1)
     if (kind, size) == ("managed", 64 * KIB):
         # The driver stops moving pages that keep going back and forth, but only after some 50 ms of that.
-        return row._replace(title=title + ", settled", millis=150, most_rounds=9)
+        return row._replace(title=title + ", settled", millis=150, most_rounds=7)
     return row._replace(most_rounds=11) if size > 16 * MIB else row
+
+
+def kind_name(kind: str) -> str:
+    return "pinned + copies" if kind == "device" else kind
+
+
+def passes_title(size: int) -> str:
+    return f"Ten passes, {size_name(size)}"
+
+
+def passes(size: int) -> Row:
+    sides = {kind: Side("unibuf", f"{kind}-passes", size) for kind in KINDS}
+    sides |= {WITH_COPIES: Side("c", "device-passes", size), "C, managed": Side("c", "managed-passes", size)}
+    is_small = size < 64 * KIB
+    targets = [
+        Target("speed", "C, managed", None if is_small else 3, "mirrored", detail=", mirrored"),
+        Target("time", WITH_COPIES, 1.15 if is_small else 1.05, "mirrored", detail=", mirrored"),
+        *(Target("time", WITH_COPIES, None, kind, detail=f", {kind_name(kind)}") for kind in KINDS[1:]),
+    ]
+    rounds = 9 if size > 16 * MIB else 15
+    return Row(
+        sized("passes", size), passes_title(size), sides, targets, warm_ups=2 if is_small else 1, most_rounds=rounds
+    )
+
+
+def already_fresh(trial: str, title: str, launches: int) -> Row:
+    sides = {"unibuf": Side("unibuf", f"mirrored-{trial}", launches), "device memory": Side("unibuf", trial, launches)}
+    targets = [Target("time", "device memory", 1.05)]
+    return Row(f"mirrored-{trial}", f"Mirrored and already fresh: {title}", sides, targets)
 
 
 def chain(launches: int) -> Row:
@@ -217,6 +251,32 @@ ROWS = [
     against_c("sdot", "Fill 10 floats + sdot", 0, Target("time", "C", 0.95), warm_ups=4),
     against_c("replay", "Replay 20 launches + wait", 20, Target("time", "C", 1.1), warm_ups=3),
     *(round_trip(kind, size) for kind in ("mapped", "managed", "device") for size in TRIP_SIZES),
+    *(passes(size) for size in TRIP_SIZES),
+    Row(
+        "mirrored-sparse",
+        "Mirrored: change 64 KiB of 64 MiB, one pass, read 4 KiB",
+        {"unibuf": Side("unibuf", "sparse", 64 * MIB), "C, copying it all": Side("c", "sparse", 64 * MIB)},
+        [Target("speed", "C, copying it all", 10), Target("amount", None, MIB, figure="bytes", detail=": moved")],
+        warm_ups=1,
+    ),
+    against_c(
+        "chunks",
+        "Mirrored: launch on 32 chunks of 4 MiB, then read them",
+        4 * MIB,
+        Target("speed", "C, one stream", 1.5),
+        warm_ups=1,
+        most_rounds=11,
+    )._replace(name="mirrored-chunks"),
+    against_c(
+        "scan",
+        "Mirrored: scan 768 MiB under a budget of 256",
+        16 * MIB,
+        Target("speed", "C's pinned copy", 0.85),
+        warm_ups=1,
+        most_rounds=11,
+    )._replace(name="mirrored-scan"),
+    already_fresh("launch-wait", "launch + wait", 0),
+    already_fresh("chain", "20 launches + wait", 20),
     against_c("pinned-copy", "Pinned copy to the card, 64 MiB", 64 * MIB, Target("speed", "C", 0.98), warm_ups=1),
     against_c("kernel-read", "Kernel reads mapped, 64 MiB", 64 * MIB, Target("speed", "C", 0.98), warm_ups=1),
     against_c("sgemm", "sgemm, 4096", 4096, Target("speed", "C", 0.98), warm_ups=1),
@@ -338,9 +398,10 @@ HEADLINES = [
     ("Launch with three regions + wait", "C"),
     ("20 launches + wait", "C"),
     ("Replay 20 launches + wait", "C"),
-    ("Round trip, mapped, 64 KiB", "C"),
+    ("Ten passes, 16 MiB, mirrored", "C, managed"),
+    ("Ten passes, 16 MiB, mirrored", WITH_COPIES),
+    ("Mirrored: scan 768 MiB under a budget of 256", "C's pinned copy"),
     ("Round trip, mapped, 1 MiB", "JavaCPP, pageable"),
-    ("Round trip, pinned + copies, 64 KiB", "C"),
     ("Upload a 1 KiB float[], launch, download", "C, pageable"),
     ("Upload a 256 MiB float[]", "C, pageable"),
     ("sgemm, 4096", "C"),

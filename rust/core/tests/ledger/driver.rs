@@ -24,6 +24,7 @@ pub struct Probe {
     pub waits: Count,
     pub signals: Count,
     pub largest_copy: Mutex<Bytes>,
+    pub prefetches: Mutex<Vec<u64>>,
     pub queues_dropped: Count,
 }
 
@@ -137,6 +138,9 @@ impl Queue for ProbedQueue {
         if let Work::Copy { size, .. } = work {
             let mut largest = self.1.largest_copy.lock();
             *largest = largest.max(*size);
+        }
+        if let Work::Prefetch { size, .. } = work {
+            self.1.prefetches.lock().push(size.0);
         }
         self.0.enqueue(work)
     }

@@ -12,6 +12,7 @@ mod java;
 mod limited_card;
 mod loans;
 mod machines;
+mod mirrors;
 mod objects;
 mod pools;
 mod reservations;

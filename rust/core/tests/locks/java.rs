@@ -6,8 +6,8 @@ use shuttle::sync::Mutex;
 use shuttle::thread;
 use unibuf_core::conflict::{Access, Holder};
 use unibuf_core::{
-    BufferName, ClaimId, EntryHandle, ErrorKind, HostAddress, Obstacle, Outcome, Polling, Region,
-    Result, Ticket, ViewRequest, WaitHandle,
+    BufferName, ClaimId, EntryHandle, ErrorKind, GpuHandle, HostAddress, Obstacle, Outcome,
+    Polling, Region, Result, Ticket, ViewRequest, WaitHandle,
 };
 
 use crate::toy::{HostTouch, Toy};
@@ -56,6 +56,20 @@ impl Java {
             assert!(!by_a_rule, "a call revoked buffers, and was then refused");
         }
         result
+    }
+
+    pub fn close_gpu(&self, gpu: GpuHandle) {
+        let work = self.call(|_| gpu.close_streams()).unwrap();
+        self.call(|_| gpu.close_memory()).unwrap();
+        finish(work);
+        finish(gpu.finish_closing().unwrap());
+    }
+
+    /// Each of the toy's objects holds it. A leak exhausts the steps that a schedule may take.
+    pub fn await_all_released(&self) {
+        while Arc::strong_count(&self.toy) > 1 {
+            thread::yield_now();
+        }
     }
 
     fn revoke(&self, BufferName { memory, claim, range }: BufferName) {

@@ -4,6 +4,7 @@
 //! on a call that never ends, and [`toy`] fails on any access that a real card would not survive.
 
 mod java;
+mod mirrors;
 mod toy;
 mod world;
 
@@ -13,6 +14,7 @@ use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner, thread};
 use unibuf_core::backend::{MemoryKind, Visibility};
 
+use crate::mirrors::Mirrors;
 use crate::world::{MANAGED_BUDGET, World};
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -71,6 +73,19 @@ fn scratch_passes_between_threads_and_streams_in_order() {
 #[test]
 fn brief_accesses_meet_neither_each_other_nor_what_ends_their_permits() {
     explore(4, || race(World::open(false), 3, 4, World::access_or_interfere));
+}
+
+#[test]
+fn no_eviction_or_failed_copy_loses_a_write_to_mirrored_memory() {
+    explore(2, || {
+        let mirrors = Arc::new(Mirrors::open(world::pick(&[false, false, true])));
+        (0..3).for_each(|own| mirrors.act_as_writer_of(own));
+        let writer =
+            |own, mirrors: Arc<Mirrors>| move || (0..3).for_each(|_| mirrors.act_as_writer_of(own));
+        let threads = [0, 1, 2].map(|own| thread::spawn(writer(own, Arc::clone(&mirrors))));
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
+        Arc::into_inner(mirrors).unwrap().check_and_close();
+    });
 }
 
 #[test]

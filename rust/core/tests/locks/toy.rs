@@ -1,14 +1,15 @@
-//! A card with no threads and no bytes. Work is done only once a query has said so, and the card
+//! A card with no threads, and one number for all of an allocation's bytes. Work is done only once a query has said so, and the card
 //! panics at any access that nothing orders, or that would kill the process on a limited card.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use shuttle::rand::{Rng, thread_rng};
 use unibuf_core::backend::{
     Advice, Arrays, Backend, Block, Capabilities, Event, Graph, LaunchLimits, Located, MemoryKind,
-    Module, Queue, Scalar, Sharing, Visibility, Work,
+    Module, Pattern, Queue, Scalar, Sharing, Visibility, Work,
 };
 use unibuf_core::conflict::{Access, Holder};
 use unibuf_core::{ByteRange, Bytes, DeviceAddress, HostAddress, Result, refuse};
@@ -20,7 +21,7 @@ pub const PIECE: Bytes = Bytes(256);
 const SPACING: u64 = 1 << 20;
 
 /// For each queue, a count of its operations.
-type Clock = [u32; 16];
+type Clock = [u32; 32];
 
 fn join(clock: &mut Clock, other: Clock) {
     clock.iter_mut().zip(other).for_each(|(own, other)| *own = other.max(*own));
@@ -58,6 +59,8 @@ struct Memory {
     /// The transfers that have queued their first piece, and not their last.
     transfers: Vec<Access>,
     is_staging: bool,
+    /// What it holds once all work so far has run.
+    stamp: u32,
 }
 
 impl Memory {
@@ -78,13 +81,14 @@ struct State {
 
 pub struct Toy {
     limited: bool,
+    pub fails_some_work: AtomicBool,
     /// A plain lock, which the checker does not see: no thread is ever switched out under it.
     state: Mutex<State>,
 }
 
 impl Toy {
     pub fn new(limited: bool) -> Arc<Self> {
-        Arc::new(Self { limited, state: Mutex::default() })
+        Arc::new(Self { limited, fails_some_work: AtomicBool::new(false), state: Mutex::default() })
     }
 
     /// Lets other threads run first, as they can before any driver call.
@@ -111,6 +115,14 @@ impl Toy {
     pub fn fill_slot(self: &Arc<Self>, slot: HostAddress) {
         drop(self.touch(slot.0, Holder::View(0), Access::Write));
         self.enter().memories.get_mut(&slot.0).unwrap().is_staging = true;
+    }
+
+    pub fn stamp(&self, address: u64) -> u32 {
+        self.state.lock().unwrap().memories[&address].stamp
+    }
+
+    pub fn set_stamp(&self, address: u64, stamp: u32) {
+        self.state.lock().unwrap().memories.get_mut(&address).unwrap().stamp = stamp;
     }
 
     pub fn run(&self, queue: usize, touches: &[(u64, Access)]) {
@@ -280,12 +292,22 @@ impl Queue for ToyQueue {
     fn enqueue(&self, work: &Work) -> Result<()> {
         let Self(toy, queue) = self;
         match *work {
-            Work::Fill { target, .. } => toy.run(*queue, &[(target.0, Access::Write)]),
+            _ if toy.fails_some_work.load(SeqCst) && thread_rng().gen_ratio(1, 8) => {
+                drop(toy.enter());
+                refuse!(Driver, "this work was chosen to fail")
+            }
+            Work::Fill { target, pattern, .. } => {
+                toy.run(*queue, &[(target.0, Access::Write)]);
+                if let Pattern::Int(stamp) = pattern {
+                    toy.set_stamp(target.0, stamp);
+                }
+            }
             Work::Copy { source, target, size: PIECE, .. } => {
                 toy.run_piece(*queue, source.0, target.0)
             }
             Work::Copy { source, target, .. } => {
                 toy.run(*queue, &[(source.0, Access::Read), (target.0, Access::Write)]);
+                toy.set_stamp(target.0, toy.stamp(source.0));
             }
             Work::Attach { .. } if thread_rng().gen_ratio(1, 6) => {
                 drop(toy.enter());

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use shuttle::rand::{Rng, thread_rng};
 use shuttle::sync::Mutex;
-use shuttle::thread;
 use unibuf_core::backend::MemoryKind::{self, Device, Managed, Mapped};
 use unibuf_core::backend::Pattern;
 use unibuf_core::backend::Visibility::{self, Global, Host, Stream};
@@ -29,11 +28,11 @@ pub struct World {
     closed: Mutex<bool>,
 }
 
-fn pick<T: Copy>(choices: &[T]) -> T {
+pub fn pick<T: Copy>(choices: &[T]) -> T {
     choices[thread_rng().gen_range(0..choices.len())]
 }
 
-fn request(kind: MemoryKind, visibility: Visibility, size: u64) -> AllocationRequest {
+pub fn request(kind: MemoryKind, visibility: Visibility, size: u64) -> AllocationRequest {
     let bytes = size as i64;
     AllocationRequest { kind, bytes, visibility, label: None, zeroed: true, retry_when_full: false }
 }
@@ -189,10 +188,7 @@ impl World {
     fn close_gpu(&self) {
         let mut closed = self.closed.lock().unwrap();
         if !std::mem::replace(&mut *closed, true) {
-            let work = self.java.call(|_| self.gpu.close_streams()).unwrap();
-            self.java.call(|_| self.gpu.close_memory()).unwrap();
-            finish(work);
-            finish(self.gpu.finish_closing().unwrap());
+            self.java.close_gpu(self.gpu);
         }
     }
 
@@ -215,10 +211,6 @@ impl World {
             }
         }
         self.close_gpu();
-        let Self { java, .. } = self;
-        // Each of the toy's objects holds it. A leak exhausts the steps that a schedule may take.
-        while Arc::strong_count(&java.toy) > 1 {
-            thread::yield_now();
-        }
+        self.java.await_all_released();
     }
 }

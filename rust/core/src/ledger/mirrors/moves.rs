@@ -29,13 +29,23 @@ pub(super) fn may_be_held(turn: &Turn<'_>) -> bool {
 }
 
 impl Move<'_> {
-    /// The ranges to copy, and what that must follow. A borrower may be writing what is lent, and so
-    /// none of that is copied.
+    /// Whether the source may be being written by somebody whom no copy can wait for.
+    fn has_writer(&self, entry: &Entry) -> bool {
+        let mut writers =
+            entry.conflicting_guards(Touch { range: self.range, access: Access::Read });
+        match self.to {
+            Place::Host => writers.any(|claim| claim.holder == Holder::Borrower),
+            Place::Device => {
+                writers.next().is_some() || entry.buffers_over(self.range).next().is_some()
+            }
+        }
+    }
+
+    /// The ranges to copy, and what that must follow.
     pub(super) fn plan(&self, entry: &Entry) -> (Vec<ByteRange>, Points) {
         let (mut stale, mut earlier) = (Vec::new(), Points::default());
-        let reading = Touch { range: self.range, access: Access::Read };
-        if let Some(mirror) = entry.mirror().filter(|mirror| mirror.copy.is_some())
-            && !entry.conflicting_guards(reading).any(|claim| claim.holder == Holder::Borrower)
+        if let Some(mirror) =
+            entry.mirror().filter(|it| it.copy.is_some() && !self.has_writer(entry))
         {
             stale.extend(mirror.freshness.stale(self.to, self.range));
             for &range in &stale {

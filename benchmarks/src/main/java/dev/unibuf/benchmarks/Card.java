@@ -7,6 +7,7 @@ import dev.unibuf.GpuStream;
 import dev.unibuf.Kernel;
 import dev.unibuf.LaunchShape;
 import dev.unibuf.MappedMemory;
+import dev.unibuf.MirroredMemory;
 import dev.unibuf.Region;
 
 /** The one {@code Gpu} of a unibuf worker, and memory on it that lasts for a row. */
@@ -24,6 +25,10 @@ final class Card {
 
   static MappedMemory mapped(long bytes) {
     return Fixtures.keep(GPU.allocateMapped(bytes));
+  }
+
+  static MirroredMemory mirrored(long bytes) {
+    return Fixtures.keep(GPU.allocateMirrored(bytes));
   }
 
   static DeviceMemory device(long bytes) {

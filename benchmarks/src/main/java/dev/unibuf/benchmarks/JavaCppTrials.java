@@ -44,7 +44,7 @@ final class JavaCppTrials {
     FloatBuffer buffer = host.asBuffer();
     FloatPointer onCard = JavaCpp.device(count);
     Runnable increment = cuda.launcher("increment", count, onCard);
-    return new RoundTrip() {
+    return new RoundTrip(1) {
       @Override
       void write(Consumer<FloatBuffer> writer) {
         writer.accept(buffer);

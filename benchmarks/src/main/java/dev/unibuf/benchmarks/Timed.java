@@ -3,9 +3,16 @@ package dev.unibuf.benchmarks;
 import java.util.Arrays;
 import java.util.Map;
 
-/** A trial whose operation is long enough to be timed singly, just as the C worker does. */
-record Timed(Runnable operation, Runnable check) implements Trial {
+/**
+ * A trial whose operation is long enough to be timed singly, just as the C worker does. What comes
+ * before each, to {@code prepare} it, is not timed.
+ */
+record Timed(Runnable prepare, Runnable operation, Runnable check) implements Trial {
   private static final long[] TIMES = new long[1 << 17];
+
+  Timed(Runnable operation, Runnable check) {
+    this(() -> {}, operation, check);
+  }
 
   @Override
   public Map<String, Double> round(int millis) {
@@ -24,6 +31,7 @@ record Timed(Runnable operation, Runnable check) implements Trial {
   }
 
   private long timeOnce() {
+    prepare.run();
     long start = System.nanoTime();
     operation.run();
     return System.nanoTime() - start;

@@ -9,6 +9,7 @@ import static dev.unibuf.benchmarks.Card.device;
 import static dev.unibuf.benchmarks.Card.element;
 import static dev.unibuf.benchmarks.Card.kernel;
 import static dev.unibuf.benchmarks.Card.mapped;
+import static dev.unibuf.benchmarks.Card.mirrored;
 import static dev.unibuf.benchmarks.Card.withSamples;
 import static dev.unibuf.benchmarks.Samples.BLOCK;
 
@@ -25,10 +26,12 @@ import dev.unibuf.Use;
 import dev.unibuf.examples.BatchingServer;
 import java.nio.FloatBuffer;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 
 /** unibuf's side of each row, with every guard on. */
 final class UnibufTrials {
   private static final String JOB = "job-";
+  private static final int PASSES = 10;
 
   UnibufTrials() {
     STREAM.synchronize();
@@ -41,13 +44,23 @@ final class UnibufTrials {
       case "launch-wait" -> launchAndWait(device(4 * BLOCK), device(4 * BLOCK), device(4 * BLOCK));
       case "launch-among-allocations" -> launchAmongAllocations(size);
       case "launch-among-slices" -> launchAmongSlices(Crowds.slices(size));
-      case "chain" -> chain(size);
+      case "chain" -> chain(size, Card::device);
       case "array-trip" -> arrayTrip(size);
       case "values" -> Footprints.values();
       case "sdot" -> sdot();
-      case "mapped-trip" -> inPlace(mapped(size));
-      case "managed-trip" -> inPlace(managed(size));
-      case "device-trip" -> withCopies(size);
+      case "mapped-trip" -> inPlace(mapped(size), 1);
+      case "managed-trip" -> inPlace(managed(size), 1);
+      case "device-trip" -> withCopies(size, 1);
+      case "mirrored-passes" -> inPlace(mirrored(size), PASSES);
+      case "mapped-passes" -> inPlace(mapped(size), PASSES);
+      case "managed-passes" -> inPlace(managed(size), PASSES);
+      case "device-passes" -> withCopies(size, PASSES);
+      case "mirrored-launch-wait" ->
+          launchAndWait(mirrored(4 * BLOCK), mirrored(4 * BLOCK), mirrored(4 * BLOCK));
+      case "mirrored-chain" -> chain(size, Card::mirrored);
+      case "sparse" -> new MirroredTrials(size).sparse();
+      case "chunks" -> new MirroredTrials(size).chunks();
+      case "scan" -> new MirroredTrials(size).scan();
       case "pinned-copy" -> pinnedCopy(size);
       case "kernel-read" -> kernelRead(size);
       case "sgemm" -> sgemm(size);
@@ -104,10 +117,10 @@ final class UnibufTrials {
   }
 
   /** Each launch adds the samples to the result of the one before. */
-  private static Trial chain(int launches) {
+  private static Trial chain(int launches, LongFunction<Region> allocate) {
     Kernel add = kernel("add");
-    Region step = withSamples(device(4 * BLOCK));
-    Region[] sums = {device(4 * BLOCK), device(4 * BLOCK)};
+    Region step = withSamples(allocate.apply(4 * BLOCK));
+    Region[] sums = {allocate.apply(4 * BLOCK), allocate.apply(4 * BLOCK)};
     return new Timed(
         () -> {
           for (int i = 0; i < launches; i++) {
@@ -124,7 +137,7 @@ final class UnibufTrials {
     float[] source = Samples.array(bytes / Float.BYTES);
     float[] result = new float[source.length];
     Region onCard = device(bytes);
-    Runnable increment = increment(onCard);
+    Runnable increment = increment(onCard, 1);
     return new Timed(
         () -> {
           STREAM.upload(source, onCard);
@@ -154,16 +167,17 @@ final class UnibufTrials {
         () -> {});
   }
 
-  private static Trial inPlace(HostRegion x) {
-    return roundTrip(x, increment(x));
+  private static Trial inPlace(HostRegion x, int passes) {
+    return roundTrip(x, passes, increment(x, passes));
   }
 
-  private static Trial withCopies(int bytes) {
+  private static Trial withCopies(int bytes, int passes) {
     HostRegion x = mapped(bytes);
     Region onCard = device(bytes);
-    Runnable increment = increment(onCard);
+    Runnable increment = increment(onCard, passes);
     return roundTrip(
         x,
+        passes,
         () -> {
           STREAM.copy(x, onCard);
           increment.run();
@@ -171,18 +185,22 @@ final class UnibufTrials {
         });
   }
 
-  private static Runnable increment(Region x) {
+  private static Runnable increment(Region x, int passes) {
     Kernel increment = kernel("increment");
     int count = (int) (x.byteSize() / Float.BYTES);
     LaunchShape shape = LaunchShape.covering(count, BLOCK);
-    return () -> STREAM.launch(increment, shape, x, count);
+    return () -> {
+      for (int pass = 0; pass < passes; pass++) {
+        STREAM.launch(increment, shape, x, count);
+      }
+    };
   }
 
-  private static Trial roundTrip(HostRegion x, Runnable update) {
-    return new RoundTrip() {
+  private static Trial roundTrip(HostRegion x, int passes, Runnable update) {
+    return new RoundTrip(passes) {
       @Override
       void write(Consumer<FloatBuffer> writer) {
-        try (HostView view = x.write()) {
+        try (HostView view = x.overwrite()) {
           writer.accept(view.floats());
         }
       }
@@ -274,7 +292,7 @@ final class UnibufTrials {
 
   private static Trial replay(int launches) {
     Region x = device(4 * BLOCK);
-    Runnable increment = increment(x);
+    Runnable increment = increment(x, 1);
     Runnable steps =
         () -> {
           for (int i = 0; i < launches; i++) {

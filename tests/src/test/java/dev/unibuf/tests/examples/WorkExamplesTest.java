@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.unibuf.DeviceLostException;
 import dev.unibuf.Simulator;
 import dev.unibuf.examples.BatchingServer;
+import dev.unibuf.examples.BlockedProduct;
 import dev.unibuf.examples.ConjugateGradient;
 import dev.unibuf.examples.Pipeline;
 import dev.unibuf.examples.StreamPerThread;
@@ -40,6 +41,11 @@ class WorkExamplesTest extends GpuSuite {
   @Test
   void theSolverConverges() throws Exception {
     assertThat(run(ConjugateGradient.class)).containsPattern("512 unknowns in \\d\\d steps");
+  }
+
+  @Test
+  void theBlockedProductRunsInANinthOfItsSize() throws Exception {
+    assertThat(run(BlockedProduct.class)).containsPattern("order 768: .* \\d{3} eviction");
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.unibuf.GpuException;
 import dev.unibuf.MemoryStats;
 import dev.unibuf.Simulator;
 import dev.unibuf.examples.BatchingServer;
+import dev.unibuf.examples.BlockedProduct;
 import dev.unibuf.examples.ConjugateGradient;
 import dev.unibuf.examples.DotProduct;
 import dev.unibuf.examples.Pipeline;
@@ -38,7 +39,8 @@ class ExampleFaultTest extends GpuSuite {
     SERVER,
     PIPELINE,
     THREADS,
-    SOLVER;
+    SOLVER,
+    BLOCKS;
 
     void run(Gpu gpu) throws Exception {
       switch (this) {
@@ -47,7 +49,13 @@ class ExampleFaultTest extends GpuSuite {
         case PIPELINE -> Pipeline.run(gpu, 3, false);
         case THREADS -> StreamPerThread.run(gpu);
         case SOLVER -> ConjugateGradient.run(gpu);
+        case BLOCKS -> BlockedProduct.run(gpu, 2, 8);
       }
+    }
+
+    /** The blocked product has room for a third of its blocks. */
+    Gpu open(Gpu.Builder builder) {
+      return (this == BLOCKS ? builder.deviceBudget(4 * 256) : builder).open();
     }
 
     /** The others leave some of it to {@code Gpu.close()}. */
@@ -65,12 +73,12 @@ class ExampleFaultTest extends GpuSuite {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"DOT_PRODUCT", "SERVER"})
+  @EnumSource(names = {"DOT_PRODUCT", "SERVER", "BLOCKS"})
   void eachFailureIsNamedAndLeaksNothing(Example example) {
     int failed = 0;
     for (long call = 0; ; call++) {
       try (Gpu card = simulated().open();
-          Gpu user = builder().sameCardAs(card).open()) {
+          Gpu user = example.open(builder().sameCardAs(card))) {
         Simulator simulator = user.simulator();
         simulator.fail(Simulator.Call.ANY, call);
         Throwable failure = outcome(example, user);
@@ -95,11 +103,11 @@ class ExampleFaultTest extends GpuSuite {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"DOT_PRODUCT", "SERVER"})
+  @EnumSource(names = {"DOT_PRODUCT", "SERVER", "BLOCKS"})
   void eachFaultIsNamedAndLeaksNothing(Example example) {
     int lost = 0;
     for (long work = 0; ; work++) {
-      try (Gpu user = simulated().open()) {
+      try (Gpu user = example.open(simulated())) {
         Simulator simulator = user.simulator();
         simulator.faultWork(work);
         Throwable failure = outcome(example, user);
