@@ -9,10 +9,11 @@ use super::addresses::Listing;
 use super::entry::{Entry, EntryHandle};
 use super::gpu::GpuRef;
 use super::mirrors::Mirror;
+use super::reservation::Ticket;
 use crate::backend::{MemoryKind, Pattern, Work};
 use crate::base::{Bytes, DeviceAddress, HostAddress, Result, error};
 use crate::pool::{PooledBlock, Returned};
-use crate::rules::Access;
+use crate::rules::{Access, Visibility};
 use crate::time::{Freeing, Points};
 
 /// Something other than a pool's block that GPU work uses: memory of another origin, or an
@@ -186,9 +187,14 @@ impl Entry {
         let listing = Listing::of(&self, handle);
         let offered_to = if work.is_empty() { None } else { self.stream_to_offer_it_to() };
         let (gpu, lane) = (&self.gpu_ref.gpu, self.gpu_ref.lane);
+        // A reservation may be that of an attach which the driver is taking just now.
+        let is_attached = self.managed.as_ref().is_some_and(|it| {
+            it.driver_visibility != Visibility::Global || self.reserved_by != Ticket::none()
+        });
         let visible = self.managed.take().is_some_and(|managed| managed.forget(handle));
         match self.backing {
             Backing::Pooled(mut block) => {
+                block.is_attached = is_attached;
                 // On a limited card, the next owner could zero such a block neither from the host
                 // nor from the GPU without crashing somebody, and a new one costs only 20 µs.
                 if visible && gpu.card.is_limited() {

@@ -32,15 +32,21 @@ pub(crate) struct Managed {
 }
 
 impl Managed {
-    pub fn new(global: bool, prefetches: bool) -> Self {
+    /// A full card's driver has a block as global until it is told otherwise. It is not told so
+    /// needlessly: after any attach, driver 580 takes some 4 µs for each event of the process.
+    pub fn new(global: bool, is_limited: bool, is_attached: bool) -> Self {
         let state = if global { Attachment::Global } else { Attachment::Host };
         Self {
             state,
             allocated_global: global,
-            driver_visibility: Visibility::Host,
+            driver_visibility: if is_limited || is_attached {
+                Visibility::Host
+            } else {
+                Visibility::Global
+            },
             may_be_visible: false,
             last_attach: None,
-            to_prefetch: prefetches.then(RangeSet::new),
+            to_prefetch: (!is_limited).then(RangeSet::new),
         }
     }
 

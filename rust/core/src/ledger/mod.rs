@@ -54,6 +54,7 @@ pub(crate) use self::scratch::Scratch;
 pub use self::stream::StreamHandle;
 pub(crate) use self::stream::{Recording, Stream};
 pub(crate) use self::submit::{
-    Effect, Job, OnRelocation, Operand, pin_and_relocate, prefetch, spoiling, submit, submit_with,
+    Effect, Job, OnRelocation, Operand, check_before_evicting, pin_and_relocate, prefetch,
+    spoiling, submit, submit_with,
 };
 pub(crate) use self::uses::Call;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::gpu::Gpu;
 use super::obstacle::Outcome;
 use crate::backend::MemoryKind;
-use crate::base::Bytes;
-use crate::pool::{Budget, PooledBlock};
+use crate::base::{Bytes, Result};
+use crate::pool::{Budget, NoRoom, PooledBlock};
 use crate::time::Points;
 
 /// Blocks that go back to the pool when this is dropped.
@@ -28,10 +28,21 @@ impl Scratch {
         &self.blocks[0]
     }
 
-    /// Adds an idle block.
-    pub fn take(&mut self, kind: MemoryKind, size: Bytes) -> Outcome<&PooledBlock> {
-        let taken = self.gpu.pool.take_uncounted(kind, size);
-        let block = taken.map_err(|no_room| self.gpu.evict_for(Budget::of(kind), size, no_room))?;
+    /// Adds an idle block. If that may take an eviction, `check` can refuse it first.
+    pub fn take(
+        &mut self,
+        kind: MemoryKind,
+        size: Bytes,
+        check: impl FnOnce() -> Result<()>,
+    ) -> Outcome<&PooledBlock> {
+        let block = match self.gpu.pool.take_uncounted(kind, size) {
+            Ok(block) => block,
+            Err(NoRoom::Refused(error)) => {
+                check()?;
+                return Err(self.gpu.evict_for(Budget::of(kind), size, NoRoom::Refused(error)));
+            }
+            Err(no_room) => return Err(no_room.into()),
+        };
         self.blocks.push(block);
         Ok(&self.blocks[self.blocks.len() - 1])
     }

@@ -76,7 +76,7 @@ impl Uses {
     }
 
     #[inline]
-    fn against(&self, touch: Touch) -> impl Iterator<Item = &Use> {
+    pub fn against(&self, touch: Touch) -> impl Iterator<Item = &Use> {
         const WRITES: Classes = Classes::of(&[Access::Write as u8]);
         let classes = if touch.access == Access::Read { WRITES } else { Classes::ALL };
         self.set.overlapping(touch.range, classes)
@@ -158,6 +158,14 @@ impl Uses {
             new.point.operation = point.operation.max(same.point.operation);
         }
         self.set.insert(new);
+    }
+
+    /// Forgets all uses, if they are few and known to be done.
+    #[inline]
+    pub fn clear_if_done(&mut self) {
+        if !self.set.is_empty() && self.are_few() && self.iter().all(|it| it.point.is_done()) {
+            self.set = RangeSet::default();
+        }
     }
 
     /// Whether a look at all of them is quick.

@@ -110,13 +110,15 @@ fn allocate(
     });
     let (block, inherited) = match in_flight {
         Some(in_flight) => in_flight,
-        None => {
-            let taken = gpu.pool.take(gpu_ref.lane, kind, size, request.retry_when_full);
-            (
-                taken.map_err(|no_room| gpu.evict_for(Budget::of(kind), size, no_room))?,
-                Points::default(),
-            )
-        }
+        None => match gpu.pool.take(gpu_ref.lane, kind, size, request.retry_when_full) {
+            Ok(block) => (block, Points::default()),
+            Err(no_room) => {
+                let evicted =
+                    gpu.evict_and_take(Budget::of(kind), size, no_room, stream.is_some())?;
+                gpu.pool.count_allocation(gpu_ref.lane, Budget::Device, size);
+                evicted
+            }
+        },
     };
     // The block is idle, and on a limited card host-attached, so the host may write it.
     if request.zeroed
@@ -126,13 +128,12 @@ fn allocate(
         gpu.pool.give_back(gpu_ref.lane, block.into(), size);
         return Err(error.into());
     }
+    let global = request.visibility == Visibility::Global;
+    let managed = (kind == MemoryKind::Managed)
+        .then(|| Box::new(Managed::new(global, gpu.card.is_limited(), block.is_attached)));
     let mut entry = Entry::new(gpu_ref, Backing::Pooled(block), size, request.label);
     entry.awaits_zeroing = request.zeroed && kind == MemoryKind::Device;
-    if kind == MemoryKind::Managed {
-        let (global, prefetches) =
-            (request.visibility == Visibility::Global, !entry.gpu().card.is_limited());
-        entry.managed = Some(Box::new(Managed::new(global, prefetches)));
-    }
+    entry.managed = managed;
     if let Some(stream) = stream {
         inherit(&mut entry, &inherited, stream);
     }

@@ -19,9 +19,9 @@ impl GpuHandle {
         Ok(self.gpu()?.mirrors.traffic.stats())
     }
 
-    /// Each copy and eviction since the last call. None is noted before the first.
-    pub fn take_movements(self) -> Vec<Movement> {
-        self.gpu().map(|gpu| gpu.mirrors.traffic.take_notes()).unwrap_or_default()
+    /// Each copy and eviction since the last call. They are noted only after one that says `go_on`.
+    pub fn take_movements(self, go_on: bool) -> Vec<Movement> {
+        self.gpu().map(|gpu| gpu.mirrors.traffic.take_notes(go_on)).unwrap_or_default()
     }
 
     /// Starts to give idle blocks back to the driver. The wait is over when it has them.

@@ -16,6 +16,8 @@ pub(crate) struct PooledBlock {
     pub address: DeviceAddress,
     pub kind: MemoryKind,
     pub reusable: bool,
+    /// Whether an owner may have left this managed block attached to less than every stream.
+    pub is_attached: bool,
     /// That of the request which it was last handed out for.
     pub(super) class: Class,
     /// Whether it is the transfers'.
@@ -100,8 +102,18 @@ impl PooledBlock {
 
     fn from_origin(memory: Box<dyn Block>, kind: MemoryKind, origin: Origin) -> Box<Self> {
         let (address, class) = (memory.device_address(), Class::of(Bytes(0)));
-        let (reusable, is_staging, listed) = (true, false, false);
-        Box::new(Self { memory, address, kind, reusable, class, is_staging, listed, origin })
+        let (reusable, is_attached, is_staging, listed) = (true, false, false, false);
+        Box::new(Self {
+            memory,
+            address,
+            kind,
+            reusable,
+            is_attached,
+            class,
+            is_staging,
+            listed,
+            origin,
+        })
     }
 
     pub fn capacity(&self) -> Bytes {

@@ -85,17 +85,22 @@ fn allocating_gives_the_card_no_work_under_a_global_view() {
 
 #[test]
 fn global_memory_is_attached_once_just_before_its_first_use() {
-    for rig in [Rig::limited(), Rig::full()] {
+    // A full card has a new block as global already, and so is told only of one that was attached.
+    for (rig, attaches) in [(Rig::limited(), 1), (Rig::full(), 0)] {
         let global = rig.managed(Global);
         assert_eq!(rig.probe.enqueued.get(), 0);
         fill(rig.a, global, 1).unwrap();
-        assert_eq!(rig.probe.enqueued.get(), 2);
+        assert_eq!(rig.probe.enqueued.get(), attaches + 1);
         fill(rig.a, global, 2).unwrap();
-        assert_eq!(rig.probe.enqueued.get(), 3);
+        assert_eq!(rig.probe.enqueued.get(), attaches + 2);
         let x = rig.managed(Global);
         attach(rig.a, x, Stream).unwrap();
         fill(rig.a, x, 1).unwrap();
-        assert_eq!(rig.probe.enqueued.get(), 5);
+        assert_eq!(rig.probe.enqueued.get(), attaches + 4);
+        synchronize(rig.a).unwrap();
+        close(x);
+        fill(rig.a, rig.managed(Global), 1).unwrap();
+        assert_eq!(rig.probe.enqueued.get(), attaches + 6);
     }
 }
 

@@ -55,6 +55,19 @@ fn work_that_repeats_its_mirrored_operands_needs_no_event_between() {
 }
 
 #[test]
+fn a_stream_goes_on_making_runs_after_a_copy_has_waited_for_it() {
+    let rig = Rig::full();
+    let (x, y) = (mirrored(&rig, 7), mirrored(&rig, 0));
+    let _pause = rig.pause(rig.a);
+    fill(rig.a, x, 1).unwrap();
+    x.writers().unwrap().end();
+    fill(rig.a, y, 1).unwrap();
+    let before = rig.probe.records.get();
+    (0..10).for_each(|_| fill(rig.a, y, 1).unwrap());
+    assert_eq!((rig.probe.waits.get(), rig.probe.records.get()), (1, before));
+}
+
+#[test]
 fn work_that_leaves_out_an_operand_of_the_last_is_not_waited_for_with_it() {
     let later: [fn(&Rig, Region, Region); 3] = [
         |rig, x, y| copy(rig.a, y, x).unwrap(),

@@ -47,9 +47,9 @@ natives!(
         gpu.mirrored_stats()
     }
 
-    /// Returns each copy and eviction since the last call. None is noted before the first.
-    fn take_movements(gpu: GpuHandle) -> Vec<Movement> {
-        gpu.take_movements()
+    /// Returns each copy and eviction since the last call. They are noted only after one that says `goOn`.
+    fn take_movements(gpu: GpuHandle, go_on: bool) -> Vec<Movement> {
+        gpu.take_movements(go_on)
     }
 
     fn stats(gpu: GpuHandle) -> Result<Stats> {

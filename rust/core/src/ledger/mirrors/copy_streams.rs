@@ -9,7 +9,8 @@ use crate::ledger::Gpu;
 use crate::rules::Place;
 use crate::time::{Point, Points, Query, Timeline};
 
-/// For each direction. Past this, copies share a stream whatever they wait for.
+/// For each direction. Past this, copies that wait for work share a stream, unless a thread is
+/// waiting for them.
 const MOST_STREAMS: usize = 64;
 
 #[derive(Default)]
@@ -45,7 +46,9 @@ impl CopyStreams {
     ) -> Result<Arc<Timeline>> {
         let mut streams = self.0[to as usize].lock();
         let suitable = streams.iter_mut().position(|it| it.suits(earlier, must_be_idle));
-        if let Some(at) = suitable.or((streams.len() >= MOST_STREAMS).then_some(MOST_STREAMS - 1)) {
+        let must_share = streams.len() >= MOST_STREAMS && !must_be_idle && !earlier.is_empty();
+        let shared = || streams.iter().rposition(|it| must_share && !it.behind.is_empty());
+        if let Some(at) = suitable.or_else(shared) {
             streams[at].behind.add_all(earlier);
             return Ok(Arc::clone(&streams[at].timeline));
         }

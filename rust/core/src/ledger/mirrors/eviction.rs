@@ -13,7 +13,7 @@ use crate::rules::Place;
 use crate::time::Points;
 
 /// A device block, and the work that its next owner must follow.
-pub(super) type Vacated = (Box<PooledBlock>, Points);
+pub(crate) type Vacated = (Box<PooledBlock>, Points);
 
 impl Room<'_> {
     /// Makes a block the device copy of `memory`, unless that has been closed.
@@ -27,18 +27,29 @@ impl Room<'_> {
         entry.iter_mut().for_each(|entry| addresses::list_blocks(entry));
     }
 
-    /// Takes a device copy away, after queueing the copy of what only it holds. It answers `Busy` if
-    /// another thread has just closed the memory, or given it work or a keeper.
-    pub(super) fn evict(&self, memory: EntryHandle, need: &dyn Display) -> Outcome<Vacated> {
-        let range = ENTRIES.lock(memory).ok_or(Obstacle::Busy)?.whole().range;
+    /// Takes the victims' device copies away, and gives each to `reuse`. What only they hold is copied
+    /// back first, as that alone can be refused. It answers `Busy` if another thread has just closed
+    /// a victim, or given it work or a keeper.
+    pub(super) fn evict(
+        &self,
+        victims: &[EntryHandle],
+        need: &dyn Display,
+        reuse: &mut dyn FnMut(Vacated),
+    ) -> Outcome<()> {
         let cause = &format_args!("an eviction for {need}");
-        Move { gpu: self.gpu, memory, range, to: Place::Host, cause }.queue_aside()?;
+        for &memory in victims {
+            let range = ENTRIES.lock(memory).ok_or(Obstacle::Busy)?.whole().range;
+            Move { gpu: self.gpu, memory, range, to: Place::Host, cause }.queue_aside()?;
+        }
+        victims.iter().try_for_each(|&memory| self.vacate(memory, need).map(&mut *reuse))
+    }
 
+    fn vacate(&self, memory: EntryHandle, need: &dyn Display) -> Outcome<Vacated> {
         let mut entry = ENTRIES.lock(memory).ok_or(Obstacle::Busy)?;
         let is_free = |it: &Candidate| it.keeper.is_none() && !it.is_dirty();
         let mut work = Candidate::of(&entry, 0).filter(is_free).ok_or(Obstacle::Busy)?.work;
         work.resolve_transfers();
-        let mirrors = &self.gpu.mirrors;
+        let (mirrors, range) = (&self.gpu.mirrors, entry.whole().range);
         let label = mirrors.traffic.is_noted().then(|| entry.label());
         let mirror = entry.mirror_mut().ok_or(Obstacle::Busy)?;
         let copy = mirror.copy.take().ok_or(Obstacle::Busy)?;

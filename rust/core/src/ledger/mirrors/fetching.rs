@@ -82,11 +82,12 @@ impl Region {
         entry.conflicting_work(Touch { range, access: Access::Read }, &mut writers);
         let window = entry.windows_around(range).next().filter(|_| writers.is_empty());
         let nearby = window.map(|window| entry.all_work_on(window)).unwrap_or_default();
+        let is_cut = !fetch.cuts(&entry).is_empty();
         drop(entry);
         if stale.is_empty() {
             return Ok(());
         }
-        if urgency == Urgency::Early {
+        if urgency == Urgency::Early || (is_cut && !writers.iter().all(is_over)) {
             return fetch.queue_aside();
         }
         earlier.resolve_transfers();

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | [`moves`] | Copies stale bytes, on one of the [`copy_streams`] or on a user's |
 //! | [`fetching`] | Does that for the host. For work, `submit/mirrors.rs` does |
-//! | [`room`] | Finds device copies their blocks, by [`eviction`] of the [`victims`] that it ranks |
+//! | [`room`] | Finds device copies their blocks: it ranks [`victims`], makes a [`plan`] or a [`refusal`], and goes on to [`eviction`] |
 //! | [`relocation`] | Gives work the addresses of the device copies |
 //! | [`traffic`] | Counts all that, and notes it for the Flight Recorder |
 //!
@@ -16,6 +16,8 @@ mod copy_streams;
 mod eviction;
 mod fetching;
 mod moves;
+mod plan;
+mod refusal;
 mod relocation;
 mod room;
 mod traffic;
@@ -130,6 +132,7 @@ impl Mirror {
 
     pub(super) fn note_use(&mut self, gpu: &Gpu) {
         self.rhythm.note_use(gpu.mirrors.misses.load(Relaxed));
+        self.arrivals.iter_mut().for_each(Uses::clear_if_done);
     }
 
     pub(super) fn note_prefetch(&mut self) {

@@ -63,29 +63,68 @@ impl Move<'_> {
 
     /// Queues the copies on the user's stream if that is idle, which spares an event.
     pub fn queue_before_work(&self, turn: &mut Turn<'_>, is_idle: bool) -> Outcome<()> {
-        let Some(earlier) = self.prerequisites() else { return Ok(()) };
-        if is_idle && earlier.is_empty() && !may_be_held(turn) {
+        if is_idle && self.prerequisites().is_some_and(|it| it.is_empty()) && !may_be_held(turn) {
             self.queue_in(turn, |_| self.range)
         } else {
-            self.queue_after(&earlier)
+            self.queue_aside()
         }
     }
 
-    /// Queues the copies on a stream of unibuf's own.
+    /// Queues the copies on streams of unibuf's own. Bytes that different work has yet to write go
+    /// apart, so that whoever needs some does not wait for the writer of others.
     pub fn queue_aside(&self) -> Outcome<()> {
-        self.prerequisites().map_or(Ok(()), |earlier| self.queue_after(&earlier))
+        let Some(cuts) = ENTRIES.lock(self.memory).map(|entry| self.cuts(&entry)) else {
+            return Ok(());
+        };
+        // In the order of that work, so that one stream can take them all.
+        let mut parts = Vec::new();
+        for (&start, &end) in
+            once(&self.range.start).chain(&cuts).zip(cuts.iter().chain([&self.range.end]))
+        {
+            let earlier = Self { range: ByteRange { start, end }, ..*self }.prerequisites();
+            parts.extend(
+                earlier.map(|it| (it.iter().map(|point| point.operation).sum::<u64>(), start, end)),
+            );
+        }
+        parts.sort_unstable();
+        for (_, start, end) in parts {
+            let part = Self { range: ByteRange { start, end }, ..*self };
+            if let Some(earlier) = part.prerequisites() {
+                let stream = self.gpu.mirrors.streams.pick(self.gpu, self.to, &earlier, false)?;
+                part.queue_in(&mut self.gpu.take_own_turn(&stream)?, |_| part.range)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The offsets inside the range at which unfinished work that writes it starts or ends.
+    pub(super) fn cuts(&self, entry: &Entry) -> Vec<u64> {
+        let (range, mut cuts) = (self.range, Vec::new());
+        let reading = Touch { range, access: Access::Read };
+        let write_backs = entry.mirror().map(|mirror| &mirror.arrivals[Place::Host as usize]);
+        for uses in entry
+            .uses
+            .as_deref()
+            .into_iter()
+            .chain(write_backs.filter(|_| self.to == Place::Device))
+        {
+            for writer in uses.against(reading).filter(|it| !it.point.is_done()) {
+                let ends = [writer.touch.range.start, writer.touch.range.end];
+                cuts.extend(
+                    ends.into_iter().filter(|at| (range.start + 1..range.end).contains(at)),
+                );
+            }
+        }
+        cuts.sort_unstable();
+        cuts.dedup();
+        cuts
     }
 
     /// What the copies must follow, if there are any to make.
-    pub(super) fn prerequisites(&self) -> Option<Points> {
+    fn prerequisites(&self) -> Option<Points> {
         let (stale, mut earlier) = self.plan(&*ENTRIES.lock(self.memory)?);
         earlier.resolve_transfers();
         (!stale.is_empty()).then_some(earlier)
-    }
-
-    fn queue_after(&self, earlier: &Points) -> Outcome<()> {
-        let stream = self.gpu.mirrors.streams.pick(self.gpu, self.to, earlier, false)?;
-        self.queue_in(&mut self.gpu.take_own_turn(&stream)?, |_| self.range)
     }
 
     /// Queues the copies as one operation of the turn's stream. `choose` may widen the range.
@@ -142,7 +181,7 @@ impl Move<'_> {
         label: Option<&str>,
     ) -> Result<()> {
         turn.mark_last()?;
-        turn.follow(earlier)?;
+        turn.follow_ends_of_runs(earlier)?;
         let kind =
             if self.to == Place::Host { MovementKind::ToHost } else { MovementKind::ToDevice };
         while let [range, later @ ..] = *rest {

@@ -3,13 +3,16 @@
 
 use std::fmt::Display;
 
-use super::victims::{Candidate, Keeper};
+use super::eviction::Vacated;
+use super::plan::{Need, Plan, may_come_free};
+use super::refusal::{name_keepers, no_room_for};
+use super::victims::Candidate;
 use crate::backend::MemoryKind;
 use crate::base::sync::MutexGuard;
 use crate::base::sync::atomic::Ordering::Relaxed;
-use crate::base::{Bytes, Error, ErrorKind, Result, error};
+use crate::base::{Bytes, ErrorKind, Result, error};
 use crate::ledger::{ENTRIES, EntryHandle, Gpu, Obstacle, Outcome};
-use crate::pool::{Budget, HeldBy, NoRoom, rounded};
+use crate::pool::{Budget, HeldBy, NoRoom};
 use crate::time::{Points, Wait, may_stall};
 
 /// Victims are chosen among this many device copies, if those are enough.
@@ -23,50 +26,6 @@ const MOST_LEFT_FREE: u64 = 1 << 30;
 pub(in crate::ledger) struct Room<'a> {
     pub(super) gpu: &'a Gpu,
     next_to_sample: MutexGuard<'a, u64>,
-}
-
-/// An allocation that is to have a device copy, and its size.
-type Need = (EntryHandle, Bytes);
-
-#[derive(Default)]
-struct Plan {
-    /// Whether there is room only for blocks of just the sizes needed.
-    is_tight: bool,
-    needs: Vec<Need>,
-    victims: Vec<EntryHandle>,
-}
-
-impl Plan {
-    fn size_for(&self, size: Bytes) -> Bytes {
-        if self.is_tight { size } else { rounded(size) }
-    }
-
-    /// Which of `needs` can take a block as it is.
-    fn taker(&self, needs: &[Need], capacity: Bytes) -> Option<usize> {
-        needs.iter().position(|&(_, size)| (size..=self.size_for(size)).contains(&capacity))
-    }
-
-    /// Adds the victims that make up for `short` bytes, and returns whether there are enough.
-    fn choose(&mut self, mut candidates: Vec<&Candidate>, mut short: u64) -> bool {
-        candidates.sort_by_cached_key(|it| it.rank(self.taker(&self.needs, it.capacity).is_some()));
-        let (mut unmatched, mut held) = (self.needs.clone(), Vec::new());
-        let mut ranked = candidates.into_iter();
-        // The new owner would wait for whatever holds up the victim's work, so those come last.
-        while short > 0 {
-            let victim = match ranked.next() {
-                Some(victim) if may_stall(&victim.work) => {
-                    held.insert(0, victim);
-                    continue;
-                }
-                next => next.or_else(|| held.pop()),
-            };
-            let Some(victim) = victim else { return false };
-            let taker = self.taker(&unmatched, victim.capacity).map(|at| unmatched.swap_remove(at));
-            short = short.saturating_sub(taker.map_or(victim.capacity, |it| self.size_for(it.1)).0);
-            self.victims.push(victim.memory);
-        }
-        true
-    }
 }
 
 fn is_shortage(no_room: &NoRoom) -> bool {
@@ -86,19 +45,61 @@ impl Gpu {
     /// make room, this makes them, and has the caller wait for their work and then ask again.
     #[cold]
     pub(crate) fn evict_for(&self, budget: Budget, size: Bytes, no_room: NoRoom) -> Obstacle {
+        match self.evict_and_take(budget, size, no_room, false) {
+            Ok(_) => unreachable!("only a stream takes a block with work in flight"),
+            Err(obstacle) => obstacle,
+        }
+    }
+
+    /// Like [`evict_for`](Self::evict_for). But one who asks `in_stream_order` gets a victim's block
+    /// at once, with its work, if that fits.
+    #[cold]
+    pub(crate) fn evict_and_take(
+        &self,
+        budget: Budget,
+        size: Bytes,
+        no_room: NoRoom,
+        in_stream_order: bool,
+    ) -> Outcome<Vacated> {
+        let is_stuck =
+            || matches!(no_room, NoRoom::BudgetSpent(HeldBy::Work)) && self.is_closed_memory_held();
         if budget == Budget::Pinned
-            || !is_shortage(&no_room)
             || self.mirrors.resident.lock().is_empty()
+            || !(is_shortage(&no_room) || is_stuck())
         {
-            return no_room.into();
+            return Err(no_room.into());
         }
         let mut room = self.take_room();
-        let is_last_try = matches!(no_room, NoRoom::Refused(_));
-        match (room.evict_for_allocation(budget, size, is_last_try), no_room) {
-            (Err(obstacle), _) => obstacle,
-            (Ok(kept), NoRoom::Refused(error)) => error!(OutOfMemory, "{error}{kept}").into(),
-            (Ok(_), no_room) => no_room.into(),
-        }
+        let plan = match (room.plan_allocation(budget, size)?, no_room) {
+            (Ok(plan), _) => plan,
+            (Err(kept), NoRoom::Refused(error)) => {
+                return Err(error!(OutOfMemory, "{error}{kept}").into());
+            }
+            (Err(_), no_room) => return Err(no_room.into()),
+        };
+        let (mut taken, mut work) = (None, Points::default());
+        let evicted = room.evict(
+            &plan.victims,
+            &format_args!("an allocation of {size}"),
+            &mut |(block, its_work)| {
+                if in_stream_order
+                    && plan.victims.len() == 1
+                    && plan.taker(&plan.needs, block.capacity()).is_some()
+                {
+                    taken = Some((block, its_work));
+                } else {
+                    work.add_all(&its_work);
+                    self.pool.give_back_uncounted(block, its_work);
+                }
+            },
+        );
+        evicted?;
+        taken.map_or_else(|| Wait::for_work(&self.card, work).first(), Ok)
+    }
+
+    /// Whether a pause or a semaphore may keep closed device memory from coming back.
+    fn is_closed_memory_held(&self) -> bool {
+        may_stall(&self.pool.work_on_closed(Budget::Device))
     }
 }
 
@@ -107,15 +108,20 @@ impl Room<'_> {
     pub fn place(&mut self, operands: &[EntryHandle], call: &dyn Display) -> Outcome<()> {
         let (needs, _) = self.needs_of(operands, false);
         if !needs.is_empty() && !self.place_in_idle_blocks(&needs) {
-            let plan = self.plan(operands, call, 0)?;
+            let plan = self.plan(operands, Bytes(0), call, 0)?;
             self.carry_out(plan, operands, call)?;
         }
         Ok(())
     }
 
-    /// Refuses what [`place`](Self::place) would refuse, and changes nothing.
-    pub fn check(&mut self, operands: &[EntryHandle], call: &dyn Display) -> Result<()> {
-        match self.plan(operands, call, 0) {
+    /// Refuses what [`place`](Self::place) would refuse once `tables` more bytes were taken. It changes nothing.
+    pub fn check(
+        &mut self,
+        operands: &[EntryHandle],
+        tables: Bytes,
+        call: &dyn Display,
+    ) -> Result<()> {
+        match self.plan(operands, tables, call, 0) {
             Err(Obstacle::Refused(error)) => Err(error),
             _ => Ok(()),
         }
@@ -172,6 +178,7 @@ impl Room<'_> {
     fn plan(
         &mut self,
         operands: &[EntryHandle],
+        tables: Bytes,
         call: &dyn Display,
         at_least: u64,
     ) -> Outcome<Plan> {
@@ -188,15 +195,17 @@ impl Room<'_> {
             let needed = plan.needs.iter().map(|need| plan.size_for(need.1).0).sum::<u64>();
             let spare = gpu.pool.spare(Budget::Device, if is_tight { 0 } else { left_free })?;
             let own = oversized.iter().map(|it| it.capacity.0).sum::<u64>();
-            let short = needed.saturating_sub(spare.now + spare.after_work + own).max(at_least);
-            if plan.choose(candidates.iter().filter(|it| it.keeper.is_none()).collect(), short) {
+            let is_coming = spare.after_work > 0 && (is_tight || !gpu.is_closed_memory_held());
+            let room = spare.now + own + if is_coming { spare.after_work } else { 0 };
+            let short = (needed + tables.0).saturating_sub(room).max(at_least);
+            if plan.choose(&candidates, short) {
                 return Ok(plan);
             }
             if is_tight && may_come_free(&candidates) >= short {
                 return Err(Obstacle::Busy);
             }
         }
-        Err(self.refusal(operands, &candidates, call).into())
+        Err(no_room_for(gpu, call, operands, tables, &candidates).into())
     }
 
     fn carry_out(
@@ -208,8 +217,7 @@ impl Room<'_> {
         let (gpu, mut needs) = (self.gpu, plan.needs.clone());
         gpu.mirrors.misses.fetch_add(1, Relaxed);
         let mut vacated = Vec::new();
-        let evicted =
-            plan.victims.iter().try_for_each(|&it| self.evict(it, call).map(|it| vacated.push(it)));
+        let evicted = self.evict(&plan.victims, call, &mut |it| vacated.push(it));
         for (block, work) in vacated {
             match plan.taker(&needs, block.capacity()).filter(|_| evicted.is_ok()) {
                 Some(at) => self.install(needs.swap_remove(at).0, (block, work)),
@@ -226,7 +234,7 @@ impl Room<'_> {
                         return self.await_closed_memory();
                     }
                     // The driver has less than it said, or another thread has just taken some.
-                    let plan = self.plan(operands, call, 1)?;
+                    let plan = self.plan(operands, Bytes(0), call, 1)?;
                     return self.carry_out(plan, operands, call);
                 }
                 Err(no_room) => return Err(no_room.into()),
@@ -235,7 +243,7 @@ impl Room<'_> {
         Ok(())
     }
 
-    fn await_closed_memory(&self) -> Outcome<()> {
+    fn await_closed_memory<T>(&self) -> Outcome<T> {
         let next = self.gpu.pool.next_work_on_closed(Budget::Device);
         if next.is_empty() {
             Err(Obstacle::Busy)
@@ -244,94 +252,35 @@ impl Room<'_> {
         }
     }
 
-    /// Stops the caller if there is room to make. Otherwise it says what keeps device copies.
-    fn evict_for_allocation(
+    /// Chooses the victims for an allocation, or says what keeps device copies where they are.
+    fn plan_allocation(
         &mut self,
         budget: Budget,
         size: Bytes,
-        is_last_try: bool,
-    ) -> Outcome<String> {
+    ) -> Outcome<std::result::Result<Plan, String>> {
         let (gpu, mut candidates) = (self.gpu, Vec::new());
         for most in [SAMPLE, usize::MAX] {
             candidates = self.survey(&[], most)?;
             let spare = gpu.pool.spare(budget, 0)?;
-            let short =
-                size.0.saturating_sub(spare.now + if is_last_try { 0 } else { spare.after_work });
             // Only the card's room can be made for managed memory, and not its budget's.
-            if size.0 > spare.most || (short == 0 && budget == Budget::Managed) {
+            if size.0 > spare.most || (size.0 <= spare.now && budget == Budget::Managed) {
                 break;
             }
-            let mut plan = Plan::default();
-            if plan
-                .choose(candidates.iter().filter(|it| it.keeper.is_none()).collect(), short.max(1))
-            {
-                let mut work = gpu.pool.work_on_closed(Budget::Device);
-                for victim in plan.victims {
-                    let (block, its_work) =
-                        self.evict(victim, &format_args!("an allocation of {size}"))?;
-                    work.add_all(&its_work);
-                    gpu.pool.give_back_uncounted(block, its_work);
-                }
-                return Wait::for_work(&gpu.card, work).first();
+            let short = size.0.saturating_sub(spare.now).max(1);
+            let mut plan =
+                Plan { needs: vec![(EntryHandle::from_bits(0), size)], ..Plan::default() };
+            if plan.choose(&candidates, short) {
+                return Ok(Ok(plan));
             }
-            if most == usize::MAX && may_come_free(&candidates) >= short.max(1) {
+            let evictable = may_come_free(&candidates);
+            if most == usize::MAX && evictable >= short {
                 return Err(Obstacle::Busy);
             }
-        }
-        Ok(name_keepers(&candidates))
-    }
-
-    #[cold]
-    fn refusal(&self, operands: &[EntryHandle], others: &[Candidate], call: &dyn Display) -> Error {
-        let sized = operands.iter().filter_map(|&it| Some((ENTRIES.lock(it)?.size, it)));
-        let mut sized: Vec<_> = sized.collect();
-        let total = Bytes(sized.iter().map(|(size, _)| size.0).sum());
-        sized.sort_unstable_by(|a, b| b.cmp(a));
-        let usage = self.gpu.pool.usage(Budget::Device);
-        let card = match self.gpu.card.call(|backend| backend.free_device_memory()) {
-            Ok(free) if free.0 < usage.budget.saturating_sub(usage.reserved) => {
-                format!(" The card has only {free} free.")
+            // The copies are enough only once some closed memory has come back too.
+            if most == usize::MAX && evictable > 0 && evictable + spare.after_work >= short {
+                return self.await_closed_memory();
             }
-            _ => String::new(),
-        };
-        error!(
-            OutOfMemory,
-            "{call} needs {total} on the card at once, for the whole of {}: the device budget is {}, \
-             of which {} other open allocation(s) hold {}.{}{card} Split the memory into smaller \
-             allocations, close what holds the budget, or raise Gpu.builder().deviceBudget.",
-            list(sized.iter().map(|(_, memory)| memory.subject())),
-            Bytes(usage.budget),
-            usage.allocations,
-            Bytes(usage.requested),
-            name_keepers(others)
-        )
-    }
-}
-
-/// The bytes that can be evicted, now or in a moment.
-fn may_come_free(candidates: &[Candidate]) -> u64 {
-    let is_lasting = |it: &&Candidate| matches!(it.keeper, Some(Keeper::Graph | Keeper::Loan));
-    candidates.iter().filter(|it| !is_lasting(it)).map(|it| it.capacity.0).sum()
-}
-
-/// Sentences on the device copies that cannot be evicted, each after a space.
-fn name_keepers(candidates: &[Candidate]) -> String {
-    let mut text = String::new();
-    for (keeper, name) in [(Keeper::Graph, "Graphs"), (Keeper::Loan, "Loans")] {
-        let kept = candidates.iter().filter(|it| it.keeper == Some(keeper));
-        let total = Bytes(kept.clone().map(|it| it.capacity.0).sum());
-        if total.0 > 0 {
-            let names = list(kept.map(|it| it.memory.subject()));
-            text += &format!(" {name} keep {total} of mirrored memory on the card: {names}.");
         }
-    }
-    text
-}
-
-fn list(mut names: impl Iterator<Item = String>) -> String {
-    let first = names.by_ref().take(4).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
+        Ok(Err(name_keepers(&candidates)))
     }
 }

@@ -76,9 +76,9 @@ impl Traffic {
         MirroredStats { to_device, to_host, evictions }
     }
 
-    /// The notes since the last call. None are made before the first.
-    pub fn take_notes(&self) -> Vec<Movement> {
-        self.is_noted.store(true, Relaxed);
+    /// The notes since the last call. More are made only if it is to `go_on`.
+    pub fn take_notes(&self, go_on: bool) -> Vec<Movement> {
+        self.is_noted.store(go_on, Relaxed);
         std::mem::take(&mut *self.notes.lock())
     }
 }

@@ -4,9 +4,10 @@ use std::iter::once;
 use std::sync::Arc;
 
 use super::accepted::Accepted;
+use super::admit::admit;
 use super::job::{Effect, Job, Operand};
 use crate::backend::{Pattern, Work};
-use crate::base::{ByteRange, Result};
+use crate::base::{ByteRange, Bytes, Result};
 use crate::ledger::entry::closed;
 use crate::ledger::mirrors::{Mirror, Move, Pin, Relocation, Room, Urgency};
 use crate::ledger::reservation::LockedEntries;
@@ -85,7 +86,25 @@ pub(super) fn check_room<'a>(
     let needed = needed_on_card(job, locked);
     locked.unlock();
     let cause = &format_args!("{} on {}", job.call, stream.timeline);
-    room.get_or_insert_with(|| stream.gpu.take_room()).check(&needed, cause)
+    room.get_or_insert_with(|| stream.gpu.take_room()).check(&needed, Bytes(0), cause)
+}
+
+/// Refuses a launch that would be refused after others had been evicted for its `tables`.
+#[cold]
+pub(crate) fn check_before_evicting(stream: &Arc<Stream>, job: &Job, tables: Bytes) -> Result<()> {
+    let mut locked = LockedEntries::new(&stream.gpu, job.memories());
+    let admitted =
+        stream.recording.is_none().then(|| admit(stream, job, &mut locked, Ticket::none()));
+    let needed = needed_on_card(job, &mut locked);
+    drop(locked);
+    match admitted {
+        Some(Err(Obstacle::Refused(error))) => return Err(error),
+        Some(Err(Obstacle::Revoke(reservation))) => reservation.cancel(),
+        Some(Err(Obstacle::Wait(wait))) => wait.end(),
+        _ => {}
+    }
+    let cause = &format_args!("{} on {}", job.call, stream.timeline);
+    if needed.is_empty() { Ok(()) } else { stream.gpu.take_room().check(&needed, tables, cause) }
 }
 
 /// Supplies what is lacking, with the entries unlocked. The `room` is kept until the job has been

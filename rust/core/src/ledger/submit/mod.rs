@@ -15,7 +15,9 @@ use self::accepted::Accepted;
 use self::admit::{admit, is_unobstructed};
 pub(crate) use self::job::{Effect, Job, Operand};
 use self::mirrors::Lack;
-pub(crate) use self::mirrors::{OnRelocation, pin_and_relocate, prefetch, spoiling};
+pub(crate) use self::mirrors::{
+    OnRelocation, check_before_evicting, pin_and_relocate, prefetch, spoiling,
+};
 use super::entry::EntryHandle;
 use super::managed::PendingAttach;
 use super::obstacle::{Obstacle, Outcome};

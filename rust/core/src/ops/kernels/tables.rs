@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::backend::{Argument, Launch, MemoryKind, Work};
 use crate::base::Bytes;
-use crate::ledger::{Call, Effect, Job, Operand, Outcome, Scratch, Stream, Ticket};
+use crate::ledger::{self, Call, Effect, Job, Operand, Outcome, Scratch, Stream, Ticket};
 
 /// Gives each of the launch's tables its place, and runs the launch after `steps`. At least one has a row.
 pub(super) fn launch(
@@ -24,9 +24,13 @@ pub(super) fn launch(
     let pointers = pointers_of(&launch);
     let size = Bytes(pointers.len() as u64);
     let mut scratch = Scratch::new(&stream.gpu);
-    let on_host = scratch.take(MemoryKind::Mapped, size)?;
+    let on_host = scratch.take(MemoryKind::Mapped, size, || Ok(()))?;
     card.call(|_| on_host.memory.write_on_host(&pointers))?;
-    let (source, target) = (on_host.address, scratch.take(MemoryKind::Device, size)?.address);
+    let mut job = Job { call, operands, effect: Effect::Announce };
+    job.operands.retain(|operand| !operand.touch.range.is_empty());
+    let check = || ledger::check_before_evicting(stream, &job, size);
+    let (source, target) =
+        (on_host.address, scratch.take(MemoryKind::Device, size, check)?.address);
     let mut next = target;
     for argument in &mut launch.arguments {
         if let Argument::Table { at, rows } = argument {
@@ -39,7 +43,7 @@ pub(super) fn launch(
         let Some(Work::Launch(launch)) = steps.last() else { return Ok(()) };
         card.call(|_| scratch.first().memory.write_on_host(&pointers_of(launch)))
     };
-    stream.run_with(scratch, Job { call, operands, effect: Effect::RunAll(steps) }, ticket, rewrite)
+    stream.run_with(scratch, Job { effect: Effect::RunAll(steps), ..job }, ticket, rewrite)
 }
 
 fn pointers_of(launch: &Launch) -> Vec<u8> {

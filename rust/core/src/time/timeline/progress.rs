@@ -146,7 +146,6 @@ impl Timeline {
 
     /// Makes `follower` wait, on the GPU, for `operation`.
     pub(super) fn precede(&self, operation: u64, follower: &dyn Queue) -> Result<()> {
-        self.is_followed.store(true, Release);
         let mut progress = self.progress.lock();
         // The operation was entered in the ledger before the follower's, so this cannot be a cycle.
         while self.queued.load(Acquire) < operation {

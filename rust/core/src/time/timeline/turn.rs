@@ -179,6 +179,16 @@ impl Turn<'_> {
     /// Makes the operation wait, on the GPU, for other streams' work, none of which is an open
     /// transfer.
     pub fn follow(&mut self, earlier: &Points) -> Result<()> {
+        self.follow_and(earlier, |stream| stream.is_followed.store(true, Release))
+    }
+
+    /// Like [`follow`](Self::follow), for work that is never in the middle of a run. So the other
+    /// streams have no cause to stop making runs.
+    pub fn follow_ends_of_runs(&mut self, earlier: &Points) -> Result<()> {
+        self.follow_and(earlier, |_| {})
+    }
+
+    fn follow_and(&mut self, earlier: &Points, tell: fn(&Timeline)) -> Result<()> {
         let mut pruned = false;
         for point in earlier.iter().filter(|point| point.timeline != *self.timeline) {
             let last_piece = point.timeline.queued_part_of_transfer();
@@ -186,6 +196,7 @@ impl Turn<'_> {
             if point.timeline != *self.timeline && !self.open().ordered_after.include(point) {
                 // Whatever holds that stream up would hold up this one's run too.
                 self.mark_last()?;
+                tell(&point.timeline);
                 point.timeline.precede(point.operation, self.queue())?;
                 let open_queue = self.open_mut();
                 if !std::mem::replace(&mut pruned, true) {

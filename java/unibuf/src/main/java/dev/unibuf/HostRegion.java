@@ -91,8 +91,9 @@ public interface HostRegion extends Region {
   HostView writeShared(Duration timeout);
 
   /**
-   * Like {@link #read()}, but empty, with nothing claimed or revoked, where that would wait. It
-   * starts the copy that {@link MirroredMemory} may need, so that a later try succeeds.
+   * Like {@link #read()}, but empty where that would wait. Nothing has then changed, except that
+   * the copy which {@link MirroredMemory} may need has begun, so that a later try succeeds. On a
+   * limited card that copy is judged as work.
    */
   Optional<HostView> tryRead();
 
@@ -106,7 +107,7 @@ public interface HostRegion extends Region {
    * Returns a future that {@code executor} completes when the work that {@link #read()} would wait
    * for now is done, or fails with {@link DeviceLostException}. It claims nothing, so later work
    * can still come before a read. It starts the copy that {@link MirroredMemory} may need, and
-   * waits for that too.
+   * waits for that too, unless a loan, a transfer in pieces or a limited card is in the way.
    */
   CompletableFuture<Void> whenReadable(Executor executor);
 

@@ -10,6 +10,9 @@ import java.util.Optional;
 /**
  * Memory whose pages the driver moves to whoever uses them ("unified"). It is always attached to
  * the host, to every stream or to one: see {@link Attach} and {@link GpuStream#attach}.
+ *
+ * <p>A range of 64 KiB or more that the host has opened for writing is prefetched before the GPU
+ * next uses it, until the allocation is given a prefetch or advice of your own.
  */
 public final class ManagedMemory extends HostAllocationSpan implements HostMemory {
   private final StreamIndex streams;

@@ -1,5 +1,5 @@
 /**
- * CUDA's mapped and managed memory as guarded direct buffers.
+ * CUDA's mapped, managed and mirrored memory as guarded direct buffers.
  *
  * <p>Every byte has either readers or one writer, and the host and each stream take turns. A call
  * that would break that rule is refused with an exception that names the cause, and changes

@@ -1,5 +1,6 @@
 package dev.unibuf.tests.memory;
 
+import static dev.unibuf.tests.support.SampleKernels.ONE_THREAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.unibuf.AccessConflictException;
@@ -8,9 +9,11 @@ import dev.unibuf.DeviceLostException;
 import dev.unibuf.DeviceMemory;
 import dev.unibuf.GpuException;
 import dev.unibuf.GpuGraph;
+import dev.unibuf.GpuModule;
 import dev.unibuf.GpuOutOfMemoryException;
 import dev.unibuf.GpuStream;
 import dev.unibuf.HostView;
+import dev.unibuf.Kernel;
 import dev.unibuf.ManagedMemory;
 import dev.unibuf.MappedMemory;
 import dev.unibuf.MirroredMemory;
@@ -18,6 +21,7 @@ import dev.unibuf.SimulatedCard;
 import dev.unibuf.Simulator;
 import dev.unibuf.Use;
 import dev.unibuf.tests.support.MirroredSuite;
+import dev.unibuf.tests.support.SampleKernels;
 import dev.unibuf.tests.support.Task;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -208,6 +212,65 @@ class EvictionTest extends MirroredSuite {
   }
 
   @Test
+  void idleCopiesMakeRoomWhileClosedMemoryIsHeldUp() {
+    Simulator simulator = simulate(simulated().deviceBudget(3 * BLOCK));
+    GpuStream held = newStream("held");
+    List<MirroredMemory> all = blocks(3);
+    readOnCard(all.get(0));
+    readOnCard(all.get(1));
+
+    try (Simulator.Pause pause = simulator.pause(held)) {
+      try (DeviceMemory closed = gpu.allocateDevice(BLOCK)) {
+        held.fillFloats(closed, 1);
+      }
+      assertThat(readOnCard(all.get(2))).isEqualTo(2);
+      keep(gpu.allocateDevice(BLOCK));
+    }
+
+    assertThat(evictions()).isEqualTo(2);
+  }
+
+  @Test
+  void aStreamsScratchTakesACopysBlockInStreamOrder() {
+    Simulator simulator = simulate(simulated().deviceBudget(BLOCK));
+    MirroredMemory x = block("x", 4);
+    MappedMemory seen = mapped("seen", 1);
+
+    try (Simulator.Pause pause = simulator.pause()) {
+      twice(x);
+      try (DeviceMemory scratch = stream.allocateDevice(BLOCK)) {
+        assertThat(gpu.stats().device().allocations()).isOne();
+        stream.copy(scratch.slice(0, 4), seen);
+      }
+    }
+
+    assertThat(List.of(x.getFloat(0), seen.getFloat(0))).containsExactly(8f, 0f);
+  }
+
+  @Test
+  void aLaunchThatIsRefusedEvictsNothingForItsTable() {
+    use(builder().deviceBudget(2 * BLOCK));
+    GpuModule module = keep(gpu.compile("extern \"C\" __global__ void rows(float **rows) {}"));
+    Kernel rows = SampleKernels.find(gpu, module, "rows", call -> {});
+    List<MirroredMemory> all = blocks(2);
+    all.forEach(this::twice);
+
+    assertRefused(
+        GpuOutOfMemoryException.class,
+        () -> stream.launch(rows, ONE_THREAD, all),
+        "needs 8208 B",
+        "its tables");
+    try (HostView view = all.get(0).read()) {
+      assertRefused(
+          AccessConflictException.class, () -> stream.launch(rows, ONE_THREAD, all.subList(0, 1)));
+    }
+    assertThat(evictions()).isZero();
+
+    stream.launch(rows, ONE_THREAD, all.subList(0, 1));
+    assertThat(evictions()).isPositive();
+  }
+
+  @Test
   void operandsThatJustFitTheBudgetRunWhateverTheirSizeClass() {
     use(builder().deviceBudget(3 * 5000));
     MirroredMemory x = sized("x", 5000, 2);
@@ -255,7 +318,7 @@ class EvictionTest extends MirroredSuite {
     GpuGraph graph = keep(stream.record(() -> twice(recorded)));
     twice(spare);
     String[] keepers = {
-      "Graphs keep 4 KiB of mirrored memory on the card: \"recorded\"",
+      "Graphs, open or being recorded, keep 4 KiB of mirrored memory on the card: \"recorded\"",
       "Loans keep 4 KiB of mirrored memory on the card: \"lent\"",
     };
 
@@ -332,16 +395,19 @@ class EvictionTest extends MirroredSuite {
 
   @Test
   void onALimitedCardAWriteBackIsWork() {
-    simulate(simulated().simulatedCard(SimulatedCard.limited()).deviceBudget(BLOCK));
+    simulate(simulated().simulatedCard(SimulatedCard.limited()).deviceBudget(2 * BLOCK));
     MirroredMemory dirty = block("dirty", 1);
     ManagedMemory global = managed("global", Attach.GLOBAL, 0);
     twice(dirty);
+    readOnCard(block("clean", 1));
 
     try (HostView view = global.read()) {
-      assertRefused(AccessConflictException.class, () -> gpu.allocateDevice(BLOCK), "an eviction");
+      assertRefused(
+          AccessConflictException.class, () -> gpu.allocateDevice(2 * BLOCK), "an eviction");
     }
+    assertThat(evictions()).isZero();
     ByteBuffer buffer = global.asByteBuffer();
-    try (DeviceMemory device = gpu.allocateDevice(BLOCK)) {
+    try (DeviceMemory device = gpu.allocateDevice(2 * BLOCK)) {
       assertRevoked(buffer);
     }
     assertThat(dirty.getFloat(0)).isEqualTo(2);

@@ -236,6 +236,45 @@ class MirroredTest extends MirroredSuite {
   }
 
   @Test
+  void aCopyOfManySlicesDoesNotTieEachToTheWritersOfTheOthers() {
+    Simulator simulator = simulate();
+    GpuStream held = newStream("held");
+    MirroredMemory x = mirrored("x", 0, 0, 0);
+    stream.fillFloats(x, 1);
+
+    try (Simulator.Pause pause = simulator.pause(held)) {
+      held.fillFloats(Floats.slice(x, 1, 1), 2);
+      assertThat(x.tryRead()).isEmpty();
+
+      assertThat(List.of(x.getFloat(0), x.getFloat(8))).containsOnly(1f);
+    }
+    assertThat(Floats.read(x)).containsExactly(1, 2, 1);
+    assertMoved(0, 12);
+  }
+
+  @Test
+  void aReadIsNotHeldUpHoweverManyOtherCopiesAre() {
+    Simulator simulator = simulate();
+    GpuStream held = newStream("held");
+    MirroredMemory x = keep(gpu.allocateMirrored(400));
+    MirroredMemory other = mirrored("other", 0);
+
+    try (Simulator.Pause pause = simulator.pause(held)) {
+      for (int at = 0; at < 100; at++) {
+        held.fillFloats(Floats.slice(x, at, 1), at);
+      }
+      for (int at = 99; at >= 0; at--) {
+        held.prefetchToHost(Floats.slice(x, at, 1));
+      }
+      stream.fillFloats(other, 5);
+      stream.fillFloats(mapped("later", 0), 6);
+
+      assertThat(other.getFloat(0)).isEqualTo(5);
+    }
+    assertThat(x.getFloat(396)).isEqualTo(99);
+  }
+
+  @Test
   void anUploadDoesNotWaitForTheStreamsEarlierWork() {
     Simulator simulator = simulate();
     GpuStream held = newStream("held");

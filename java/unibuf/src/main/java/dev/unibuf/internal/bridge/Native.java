@@ -251,14 +251,17 @@ public final class Native {
 
   private static native long[] mirroredStatsRaw(long gpu);
 
-  /** Returns each copy and eviction since the last call. None is noted before the first. */
-  public static List<Layouts.Movement> takeMovements(long gpu) {
-    long[] words = takeMovementsRaw(gpu);
+  /**
+   * Returns each copy and eviction since the last call. They are noted only after one that says
+   * {@code goOn}.
+   */
+  public static List<Layouts.Movement> takeMovements(long gpu, boolean goOn) {
+    long[] words = takeMovementsRaw(gpu, goOn);
     WordReader in = new WordReader(words);
     return in.readList(() -> Layouts.Movement.read(in));
   }
 
-  private static native long[] takeMovementsRaw(long gpu);
+  private static native long[] takeMovementsRaw(long gpu, boolean goOn);
 
   public static Layouts.Stats stats(long gpu) {
     long[] words = statsRaw(gpu);

@@ -122,7 +122,7 @@ public final class Budget {
         return outcome;
       }
       throw Failure.OUT_OF_MEMORY.exception(
-          ("no memory came free within %s: cached blocks are being given back, but the driver frees"
+          ("no memory came free within %s: cached or evicted blocks are being given back, but the driver frees"
                   + " only when the GPU is idle. Wait longer, or raise the budget.")
               .formatted(Duration.ofNanos(waitNanos)));
     }

@@ -4,6 +4,7 @@ import dev.unibuf.internal.bridge.Codes.MovementKind;
 import dev.unibuf.internal.bridge.Layouts;
 import dev.unibuf.internal.bridge.Native;
 import dev.unibuf.internal.platform.FlightEvents;
+import java.util.List;
 
 /**
  * Passes one {@code Gpu}'s copies and evictions of mirrored memory on to the Flight Recorder.
@@ -15,6 +16,9 @@ public final class Movements {
   /** Whoever has mirrored memory has seen this set. */
   private boolean areExpected;
 
+  /** It is true whenever native code is noting, or is about to be. */
+  private volatile boolean areNoted;
+
   Movements(long gpu) {
     this.gpu = gpu;
   }
@@ -25,7 +29,7 @@ public final class Movements {
   }
 
   boolean areRecorded() {
-    return areExpected && FlightEvents.isOn();
+    return areExpected && (areNoted || FlightEvents.recordsMovements());
   }
 
   /**
@@ -34,7 +38,13 @@ public final class Movements {
    */
   public void report() {
     if (areRecorded()) {
-      Native.takeMovements(gpu).forEach(Movements::report);
+      boolean goOn = FlightEvents.recordsMovements();
+      areNoted = goOn;
+      List<Layouts.Movement> noted = Native.takeMovements(gpu, goOn);
+      if (goOn) {
+        areNoted = true;
+      }
+      noted.forEach(Movements::report);
     }
   }
 

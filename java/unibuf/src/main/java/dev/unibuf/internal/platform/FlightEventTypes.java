@@ -28,6 +28,10 @@ final class FlightEventTypes {
     event.commit();
   }
 
+  static boolean recordsMovements() {
+    return new Copied().isEnabled() || new Evicted().isEnabled();
+  }
+
   static void copied(String label, String to, long offset, long bytes, String cause) {
     Copied event = new Copied();
     event.label = label;

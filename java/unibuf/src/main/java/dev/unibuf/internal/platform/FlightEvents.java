@@ -22,6 +22,10 @@ public final class FlightEvents {
     }
   }
 
+  public static boolean recordsMovements() {
+    return isOn() && FlightEventTypes.recordsMovements();
+  }
+
   /** Notes a copy of mirrored memory {@code to} the host or the device. */
   public static void copied(String label, String to, long offset, long bytes, String cause) {
     if (isOn()) {
