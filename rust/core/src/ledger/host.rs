@@ -1,18 +1,17 @@
 //! How the host gets in. A buffer or a view claims its bytes at once, so that no new work can take
-//! them. If work or buffers are in its way, Java then *settles* the claim: first the work finishes,
-//! and only then are the buffers revoked. Settling also fetches mirrored memory's stale bytes.
+//! them. If anything is in its way, Java then [*settles*](super::settling) the claim.
 
 use super::entry::{Claim, ClaimId, ENTRIES, Entry, EntryGuard, EntryHandle};
 use super::limited::{LimitedRecord, exposure_of};
 use super::mirrors::Urgency;
 use super::obstacle::{Obstacle, Outcome};
 use super::region::Region;
-use super::reservation::{BufferName, Ticket, revoke_first};
+use super::reservation::{BufferName, Ticket};
 use super::stream::StreamHandle;
 use super::submit::Operand;
-use crate::base::{ByteRange, ErrorKind, HostAddress, Result, error, refuse};
+use crate::base::{ByteRange, HostAddress, Result, error, refuse};
 use crate::rules::{Access, Holder, Intent, Place, Touch, Verdict};
-use crate::time::{Points, Polling, Query, Wait, WaitHandle};
+use crate::time::{Points, Query};
 
 /// A way to reach bytes from the host.
 #[derive(Clone, Copy)]
@@ -101,7 +100,7 @@ impl Entry {
     }
 }
 
-fn name_of(holder: Holder, access: Access) -> &'static str {
+pub(super) fn name_of(holder: Holder, access: Access) -> &'static str {
     match (holder, access) {
         (Holder::Buffer, _) => "asByteBuffer()",
         (_, Access::Read) => "a read view",
@@ -113,13 +112,6 @@ enum Attempt {
     Opened(Opened),
     NotReady(Points),
     Stale,
-}
-
-/// What a claim needs next.
-enum Step {
-    Nothing,
-    Wait(Wait),
-    Fetch(Claim),
 }
 
 impl Region {
@@ -232,79 +224,6 @@ impl Region {
             claim.id
         });
         Ok(Attempt::Opened(Opened { claim, settled }))
-    }
-
-    /// Succeeds once the host may touch a claim's bytes, or the claim has been revoked. `intent` is
-    /// what it was opened with.
-    pub fn settle(self, claim: ClaimId, intent: Intent, polling: Polling) -> Outcome<()> {
-        loop {
-            match self.try_settle(claim, intent)? {
-                Step::Nothing => return Ok(()),
-                Step::Fetch(Claim { holder, touch, .. }) => {
-                    self.fetch(Urgency::Awaited, &name_of(holder, touch.access))?;
-                }
-                Step::Wait(wait) => {
-                    if let Some(wait) = wait.publish_unless_over(polling)? {
-                        return Err(Obstacle::Wait(wait));
-                    }
-                }
-            }
-        }
-    }
-
-    #[inline]
-    fn try_settle(self, claim: ClaimId, intent: Intent) -> Outcome<Step> {
-        let Some(entry) = ENTRIES.lock(self.memory) else { return Ok(Step::Nothing) };
-        with_record(entry, |entry, record| {
-            let Some(mut entry) = entry else { return Ok(Step::Nothing) };
-            let Some(&claim) = entry.claims.get(self.range(), claim.0) else {
-                return Ok(Step::Nothing);
-            };
-            let (card, range) = (&entry.gpu().card, claim.touch.range);
-            card.check()?;
-            let work = work_before(&entry, claim.touch, record.as_deref());
-            if entry.must_fetch(range, intent) && work.are_queued() {
-                return Ok(Step::Fetch(claim));
-            }
-            if !work.is_empty() {
-                return Ok(Step::Wait(Wait::for_work(card, work)));
-            }
-            if Holder::Buffer.against(Some(claim.holder)) == Verdict::Coexist
-                || entry.buffers_over(range).next().is_none()
-            {
-                entry.grant_to_host(range, intent);
-                return Ok(Step::Nothing);
-            }
-            let buffers =
-                entry.buffers_over(range).map(|it| BufferName::of(self.memory, it)).collect();
-            revoke_first(
-                buffers,
-                format!("{} of {range}", name_of(claim.holder, claim.touch.access)),
-            )
-        })
-    }
-
-    /// A wait for the work that a read of these bytes would wait for now. It claims nothing, and
-    /// starts the fetch of mirrored memory unless something is in the way of that.
-    pub fn writers(self) -> Result<WaitHandle> {
-        let entry = self.memory.lock()?;
-        let is_stale = entry.must_fetch(self.range_in(&entry)?, Intent::Read);
-        drop(entry);
-        if is_stale {
-            match self.fetch(Urgency::Early, &"whenReadable") {
-                Err(Obstacle::Revoke(ticket)) => ticket.cancel(),
-                Err(Obstacle::Refused(error)) if error.kind() != ErrorKind::Conflict => {
-                    return Err(error);
-                }
-                _ => {}
-            }
-        }
-        with_record(self.memory.lock()?, |entry, record| {
-            let entry = entry.ok_or_else(super::entry::closed)?;
-            let touch = Touch { range: self.range(), access: Access::Read };
-            Wait::for_work(&entry.gpu().card, work_before(&entry, touch, record.as_deref()))
-                .publish()
-        })
     }
 
     /// Ends a claim, whose buffer Java has closed. If this returns true, the memory's stream was

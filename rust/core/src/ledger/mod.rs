@@ -26,6 +26,7 @@ mod permits;
 mod region;
 mod reservation;
 mod scratch;
+mod settling;
 mod stream;
 mod submit;
 mod transfers;

@@ -6,12 +6,14 @@
 //! | [`moves`] | Copies stale bytes, on one of the [`copy_streams`] or on a user's |
 //! | [`fetching`] | Does that for the host. For work, `submit/mirrors.rs` does |
 //! | [`room`] | Finds device copies their blocks: it ranks [`victims`], makes a [`plan`] or a [`refusal`], and goes on to [`eviction`] |
+//! | [`allocations`] | Does the same for other memory |
 //! | [`relocation`] | Gives work the addresses of the device copies |
 //! | [`traffic`] | Counts all that, and notes it for the Flight Recorder |
 //!
 //! The entry's own uses are the user's work, and are judged as for any memory. Copies are kept
 //! apart, as *arrivals*, since one writes only one side: the host may read during an upload.
 
+mod allocations;
 mod copy_streams;
 mod eviction;
 mod fetching;

@@ -1,22 +1,21 @@
-//! Makes room on the card, for an operation's device copies or for any other allocation. It plans
-//! for all that is needed at once, so a refusal comes before anything is evicted.
+//! Makes room on the card for an operation's device copies. It plans for all of them at once, so
+//! a refusal comes before anything is evicted.
 
 use std::fmt::Display;
 
-use super::eviction::Vacated;
 use super::plan::{Need, Plan, may_come_free};
-use super::refusal::{name_keepers, no_room_for};
+use super::refusal::no_room_for;
 use super::victims::Candidate;
 use crate::backend::MemoryKind;
 use crate::base::sync::MutexGuard;
 use crate::base::sync::atomic::Ordering::Relaxed;
-use crate::base::{Bytes, ErrorKind, Result, error};
+use crate::base::{Bytes, ErrorKind, Result};
 use crate::ledger::{ENTRIES, EntryHandle, Gpu, Obstacle, Outcome};
 use crate::pool::{Budget, HeldBy, NoRoom};
 use crate::time::{Points, Wait, may_stall};
 
 /// Victims are chosen among this many device copies, if those are enough.
-const SAMPLE: usize = 128;
+pub(super) const SAMPLE: usize = 128;
 
 /// While they can, device copies leave this much of the card, or a sixteenth, to kernels' stacks,
 /// cuBLAS and other libraries, none of which can evict.
@@ -28,7 +27,7 @@ pub(in crate::ledger) struct Room<'a> {
     next_to_sample: MutexGuard<'a, u64>,
 }
 
-fn is_shortage(no_room: &NoRoom) -> bool {
+pub(super) fn is_shortage(no_room: &NoRoom) -> bool {
     match no_room {
         NoRoom::Refused(error) => error.kind() == ErrorKind::OutOfMemory,
         NoRoom::BudgetSpent(held_by) => *held_by == HeldBy::OpenMemory,
@@ -41,64 +40,8 @@ impl Gpu {
         Room { gpu: self, next_to_sample: self.mirrors.room.lock() }
     }
 
-    /// The answer to a request for `size` of a budget that the pool has not met. If evictions can
-    /// make room, this makes them, and has the caller wait for their work and then ask again.
-    #[cold]
-    pub(crate) fn evict_for(&self, budget: Budget, size: Bytes, no_room: NoRoom) -> Obstacle {
-        match self.evict_and_take(budget, size, no_room, false) {
-            Ok(_) => unreachable!("only a stream takes a block with work in flight"),
-            Err(obstacle) => obstacle,
-        }
-    }
-
-    /// Like [`evict_for`](Self::evict_for). But one who asks `in_stream_order` gets a victim's block
-    /// at once, with its work, if that fits.
-    #[cold]
-    pub(crate) fn evict_and_take(
-        &self,
-        budget: Budget,
-        size: Bytes,
-        no_room: NoRoom,
-        in_stream_order: bool,
-    ) -> Outcome<Vacated> {
-        let is_stuck =
-            || matches!(no_room, NoRoom::BudgetSpent(HeldBy::Work)) && self.is_closed_memory_held();
-        if budget == Budget::Pinned
-            || self.mirrors.resident.lock().is_empty()
-            || !(is_shortage(&no_room) || is_stuck())
-        {
-            return Err(no_room.into());
-        }
-        let mut room = self.take_room();
-        let plan = match (room.plan_allocation(budget, size)?, no_room) {
-            (Ok(plan), _) => plan,
-            (Err(kept), NoRoom::Refused(error)) => {
-                return Err(error!(OutOfMemory, "{error}{kept}").into());
-            }
-            (Err(_), no_room) => return Err(no_room.into()),
-        };
-        let (mut taken, mut work) = (None, Points::default());
-        let evicted = room.evict(
-            &plan.victims,
-            &format_args!("an allocation of {size}"),
-            &mut |(block, its_work)| {
-                if in_stream_order
-                    && plan.victims.len() == 1
-                    && plan.taker(&plan.needs, block.capacity()).is_some()
-                {
-                    taken = Some((block, its_work));
-                } else {
-                    work.add_all(&its_work);
-                    self.pool.give_back_uncounted(block, its_work);
-                }
-            },
-        );
-        evicted?;
-        taken.map_or_else(|| Wait::for_work(&self.card, work).first(), Ok)
-    }
-
     /// Whether a pause or a semaphore may keep closed device memory from coming back.
-    fn is_closed_memory_held(&self) -> bool {
+    pub(super) fn is_closed_memory_held(&self) -> bool {
         may_stall(&self.pool.work_on_closed(Budget::Device))
     }
 }
@@ -159,7 +102,11 @@ impl Room<'_> {
     }
 
     /// Up to `most` device copies, other than the operands'.
-    fn survey(&mut self, operands: &[EntryHandle], most: usize) -> Outcome<Vec<Candidate>> {
+    pub(super) fn survey(
+        &mut self,
+        operands: &[EntryHandle],
+        most: usize,
+    ) -> Outcome<Vec<Candidate>> {
         let mirrors = &self.gpu.mirrors;
         let (resident, from) =
             (mirrors.resident.lock(), EntryHandle::from_bits(*self.next_to_sample));
@@ -243,44 +190,12 @@ impl Room<'_> {
         Ok(())
     }
 
-    fn await_closed_memory<T>(&self) -> Outcome<T> {
+    pub(super) fn await_closed_memory<T>(&self) -> Outcome<T> {
         let next = self.gpu.pool.next_work_on_closed(Budget::Device);
         if next.is_empty() {
             Err(Obstacle::Busy)
         } else {
             Wait::for_any(&self.gpu.card, next).first()
         }
-    }
-
-    /// Chooses the victims for an allocation, or says what keeps device copies where they are.
-    fn plan_allocation(
-        &mut self,
-        budget: Budget,
-        size: Bytes,
-    ) -> Outcome<std::result::Result<Plan, String>> {
-        let (gpu, mut candidates) = (self.gpu, Vec::new());
-        for most in [SAMPLE, usize::MAX] {
-            candidates = self.survey(&[], most)?;
-            let spare = gpu.pool.spare(budget, 0)?;
-            // Only the card's room can be made for managed memory, and not its budget's.
-            if size.0 > spare.most || (size.0 <= spare.now && budget == Budget::Managed) {
-                break;
-            }
-            let short = size.0.saturating_sub(spare.now).max(1);
-            let mut plan =
-                Plan { needs: vec![(EntryHandle::from_bits(0), size)], ..Plan::default() };
-            if plan.choose(&candidates, short) {
-                return Ok(Ok(plan));
-            }
-            let evictable = may_come_free(&candidates);
-            if most == usize::MAX && evictable >= short {
-                return Err(Obstacle::Busy);
-            }
-            // The copies are enough only once some closed memory has come back too.
-            if most == usize::MAX && evictable > 0 && evictable + spare.after_work >= short {
-                return self.await_closed_memory();
-            }
-        }
-        Ok(Err(name_keepers(&candidates)))
     }
 }

@@ -11,6 +11,7 @@ import dev.unibuf.AccessConflictException;
 import dev.unibuf.AllocationOptions;
 import dev.unibuf.Gpu;
 import dev.unibuf.MappedMemory;
+import dev.unibuf.MirroredMemory;
 import dev.unibuf.RegisteredMemory;
 import dev.unibuf.junit.GpuTest;
 import dev.unibuf.junit.OnEachSimulatedCard;
@@ -35,6 +36,20 @@ class SegmentsTest {
       try (SegmentView view = Segments.read(memory.slice(8, LARGE - 8))) {
         assertThat(view.segment().get(JAVA_LONG, FAR)).isEqualTo(7);
       }
+    }
+  }
+
+  @GpuTest
+  void aSegmentOfMirroredMemoryIsFetchedUnlessItIsOverwritten(Gpu gpu) {
+    try (MirroredMemory memory = gpu.allocateMirrored(8)) {
+      gpu.stream().fillInts(memory, 1);
+      try (SegmentView view = Segments.overwrite(memory.slice(0, 4))) {
+        view.segment().set(JAVA_INT, 0, 2);
+      }
+      try (SegmentView view = Segments.read(memory)) {
+        assertThat(view.segment().toArray(JAVA_INT)).containsExactly(2, 1);
+      }
+      assertThat(gpu.stats().mirrored().bytesToHost()).isEqualTo(4);
     }
   }
 

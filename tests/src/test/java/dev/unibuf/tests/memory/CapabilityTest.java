@@ -37,6 +37,11 @@ class CapabilityTest extends GpuSuite {
           "canMapHostMemory",
           "allocateManaged");
     }
+    assertRefused(
+        UnsupportedFeatureException.class,
+        () -> gpu.allocateMirrored(4),
+        "allocateMirrored",
+        "canMapHostMemory");
     assertThat(gpu.capabilities().canMapHostMemory()).isFalse();
     assertThat(simulator.isFailurePending()).isTrue();
   }
