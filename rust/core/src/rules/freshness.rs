@@ -65,7 +65,7 @@ impl Freshness {
     /// What a use of `range` in `place` must fetch, in order.
     pub fn stale(&self, place: Place, range: ByteRange) -> impl Iterator<Item = ByteRange> {
         let found = self.0[place as usize].overlapping(range.start..range.end);
-        found.map(move |it| range.within(it.clone().into())).filter(|it| !it.is_empty())
+        found.map(move |it| range.within(it.clone().into()))
     }
 
     /// Whether that is nothing.
@@ -89,7 +89,7 @@ impl Freshness {
 
     /// The bytes are now fresh only in `place`.
     pub fn note_written(&mut self, place: Place, range: ByteRange) {
-        if !range.is_empty() && !self.is_all_stale(place.other(), range) {
+        if !self.is_all_stale(place.other(), range) {
             self.note_fetched(place, range);
             self.0[place.other() as usize].insert(range.into());
         }
