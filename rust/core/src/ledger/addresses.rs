@@ -139,8 +139,8 @@ fn check_entry(call: &str, side: Side, wanted: ByteRange, entry: &EntryGuard) ->
     if let Some(theirs) =
         addresses_of(entry, side).into_iter().chain(host_block).find(|it| it.overlaps(wanted))
     {
-        let start = wanted.start.max(theirs.start) - theirs.start;
-        let shared = ByteRange { start, end: wanted.end.min(theirs.end) - theirs.start };
+        let both = wanted.within(theirs);
+        let shared = ByteRange::at(both.start - theirs.start, both.size());
         refuse!(
             Argument,
             "{call} cannot take these {} bytes: they overlap {shared} of {entry}, which unibuf \

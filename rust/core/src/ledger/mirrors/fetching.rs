@@ -78,6 +78,10 @@ impl Region {
         let Some(entry) = ENTRIES.lock(self.memory) else { return Ok(()) };
         let (gpu, range, mut writers) = (Arc::clone(entry.gpu()), self.range(), Points::default());
         let fetch = Move { gpu: &gpu, memory: self.memory, range, to: Place::Host, cause };
+        if urgency == Urgency::Early {
+            drop(entry);
+            return fetch.queue_aside();
+        }
         let (stale, mut earlier) = fetch.plan(&entry);
         entry.conflicting_work(Touch { range, access: Access::Read }, &mut writers);
         let window = entry.windows_around(range).next().filter(|_| writers.is_empty());
@@ -87,7 +91,7 @@ impl Region {
         if stale.is_empty() {
             return Ok(());
         }
-        if urgency == Urgency::Early || (is_cut && !writers.iter().all(is_over)) {
+        if is_cut && !writers.iter().all(is_over) {
             return fetch.queue_aside();
         }
         earlier.resolve_transfers();

@@ -51,14 +51,18 @@ pub(super) fn lack(job: &Job, locked: &mut LockedEntries<'_>) -> Lack {
                 lack = Lack::Certainty;
             }
         });
-        if place == Place::Device
-            && operand.fetches
-            && !mirror.freshness.is_fresh(place, operand.touch.range)
-        {
+        if needs_upload(operand, place, mirror) {
             lack = lack.max(Lack::FreshBytes);
         }
     }
     lack
+}
+
+#[inline]
+fn needs_upload(operand: &Operand, place: Place, mirror: &Mirror) -> bool {
+    place == Place::Device
+        && operand.fetches
+        && !mirror.freshness.is_fresh(place, operand.touch.range)
 }
 
 #[inline]
@@ -123,17 +127,17 @@ pub(super) fn supply<'a>(
         locked.unlock();
         return room.get_or_insert_with(|| stream.gpu.take_room()).place(&needed, cause);
     }
+    if lack == Lack::Certainty {
+        locked.unlock();
+        return Err(Obstacle::Busy);
+    }
     let mut stale = Vec::new();
-    for (&Operand { memory, touch, fetches }, to) in job.placed_operands() {
-        let is_stale = |it: &mut Mirror| !it.freshness.is_fresh(to, touch.range);
-        if to == Place::Device && fetches && mirror_in(locked, memory).is_some_and(is_stale) {
+    for (operand @ &Operand { memory, touch, .. }, to) in job.placed_operands() {
+        if mirror_in(locked, memory).is_some_and(|mirror| needs_upload(operand, to, mirror)) {
             stale.push(Move { gpu: &stream.gpu, memory, range: touch.range, to, cause });
         }
     }
     locked.unlock();
-    if lack == Lack::Certainty {
-        return Err(Obstacle::Busy);
-    }
     let is_idle = !matches!(job.effect, Effect::Prefetch(_)) && turn.is_stream_idle();
     stale.iter().try_for_each(|upload| upload.queue_before_work(turn, is_idle))
 }

@@ -193,7 +193,7 @@ impl Turn<'_> {
         for point in earlier.iter().filter(|point| point.timeline != *self.timeline) {
             let last_piece = point.timeline.queued_part_of_transfer();
             let point = last_piece.as_ref().unwrap_or(point);
-            if point.timeline != *self.timeline && !self.open().ordered_after.include(point) {
+            if !self.is_ordered_after(point) {
                 // Whatever holds that stream up would hold up this one's run too.
                 self.mark_last()?;
                 tell(&point.timeline);

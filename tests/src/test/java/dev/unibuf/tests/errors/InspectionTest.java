@@ -1,5 +1,6 @@
 package dev.unibuf.tests.errors;
 
+import static dev.unibuf.tests.support.FlightRecords.named;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.unibuf.AccessConflictException;
@@ -143,11 +144,5 @@ class InspectionTest extends GpuSuite {
         Runtime.version().feature() == 17 ? "java.base,jdk.incubator.foreign" : "java.base";
     assertThat(new ChildJvm().java("--limit-modules", modules, "-jar", ChildJvm.JAR).succeeded())
         .contains("285.0");
-  }
-
-  private static List<RecordedEvent> named(List<RecordedEvent> events, String name) {
-    return events.stream()
-        .filter(e -> e.getEventType().getName().equals("dev.unibuf." + name))
-        .toList();
   }
 }

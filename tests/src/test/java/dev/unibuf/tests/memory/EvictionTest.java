@@ -1,5 +1,6 @@
 package dev.unibuf.tests.memory;
 
+import static dev.unibuf.tests.support.FlightRecords.named;
 import static dev.unibuf.tests.support.SampleKernels.ONE_THREAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -446,12 +447,6 @@ class EvictionTest extends MirroredSuite {
         .map(it -> fields(it, "label", "bytes", "cause"))
         .containsExactlyInAnyOrder(
             "x, 4096, sasum on stream \"default\"", "y, 4096, an allocation of 4 KiB");
-  }
-
-  private static List<RecordedEvent> named(List<RecordedEvent> events, String name) {
-    return events.stream()
-        .filter(it -> it.getEventType().getName().equals("dev.unibuf." + name))
-        .toList();
   }
 
   private static String fields(RecordedEvent event, String... names) {

@@ -8,6 +8,7 @@ import dev.unibuf.internal.platform.Failure;
 import dev.unibuf.internal.waiting.BlockedThreads;
 import dev.unibuf.internal.waiting.Waiter;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
@@ -67,14 +68,16 @@ public final class Budget {
   }
 
   /**
-   * Answers the failure of an operation whose mirrored operands come to {@code bytes}. If it had no
-   * room, and forgotten memory could be why, this looks for that and tries once more.
+   * Answers the failure of an operation. If it had no room for its mirrored {@code operands}, and
+   * forgotten memory could be why, this looks for that and tries once more.
    */
-  long retryAfterCollection(RuntimeException failure, long bytes, LongSupplier operation) {
-    if (bytes == 0
-        || bytes > limit
-        || !Failure.factory().isOutOfMemory(failure)
-        || !collector.collect()) {
+  long retryAfterCollection(
+      RuntimeException failure, List<Entry> operands, LongSupplier operation) {
+    if (!Failure.factory().isOutOfMemory(failure)) {
+      throw failure;
+    }
+    long bytes = operands.stream().distinct().mapToLong(Entry::mirroredBytes).sum();
+    if (bytes == 0 || bytes > limit || !collector.collect()) {
       throw failure;
     }
     boolean succeeded = false;

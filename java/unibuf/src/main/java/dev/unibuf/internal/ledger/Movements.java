@@ -42,6 +42,7 @@ public final class Movements {
       areNoted = goOn;
       List<Layouts.Movement> noted = Native.takeMovements(gpu, goOn);
       if (goOn) {
+        // Again, as a thread that saw the recording end may have cleared it meanwhile.
         areNoted = true;
       }
       noted.forEach(Movements::report);

@@ -3,6 +3,7 @@ package dev.unibuf.internal.ledger;
 import dev.unibuf.internal.bridge.Layouts;
 import java.lang.ref.Reference;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * One operation on a stream. It checks that what the operation names is open, and keeps that
@@ -46,18 +47,20 @@ public final class Operation {
       try {
         result = make(queueing);
       } catch (RuntimeException e) {
-        long bytes =
-            Arrays.stream(operands, 0, count).distinct().mapToLong(Entry::mirroredBytes).sum();
-        result = stream.gpu.deviceBudget.retryAfterCollection(e, bytes, () -> make(queueing));
+        result = stream.gpu.deviceBudget.retryAfterCollection(e, named(), () -> make(queueing));
       }
       GraphRecording recording = stream.recording();
       if (recording != null) {
-        recording.named.addAll(Arrays.asList(operands).subList(0, count));
+        recording.named.addAll(named());
       }
       return result;
     } finally {
       Reference.reachabilityFence(this);
     }
+  }
+
+  private List<Entry> named() {
+    return Arrays.asList(operands).subList(0, count);
   }
 
   private long make(Queueing queueing) {

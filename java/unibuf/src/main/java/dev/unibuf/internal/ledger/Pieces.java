@@ -9,6 +9,7 @@ import dev.unibuf.internal.platform.TypedBuffers;
 import java.lang.ref.Reference;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
@@ -128,8 +129,7 @@ final class Pieces {
     try {
       arrival = begin.getAsLong();
     } catch (RuntimeException e) {
-      arrival =
-          gpu.deviceBudget.retryAfterCollection(e, transfer.region.entry().mirroredBytes(), begin);
+      arrival = gpu.deviceBudget.retryAfterCollection(e, List.of(transfer.region.entry()), begin);
     }
     gpu.await(arrival);
   }
