@@ -253,8 +253,10 @@ class KernelProcessTest extends GpuSuite {
   @Test
   void nothingOutlivesAJvmThatIsKilledDuringAKernelAndABuild() throws Exception {
     Path temporary = Files.createDirectory(folder.resolve("temporary"));
-    compileThrough("case \"$*\" in *-DHANG*) exec sleep 60;; esac");
-    ChildJvm.Exit exit = new ChildJvm().property("unibuf.tmpdir", temporary).run(Killed.class);
+    String hangMark = folder.resolve("hanging").toString();
+    compileThrough("case \"$*\" in *-DHANG*) : >'" + hangMark + "'; exec sleep 60;; esac");
+    ChildJvm.Exit exit =
+        new ChildJvm().property("unibuf.tmpdir", temporary).run(Killed.class, hangMark);
     List<Long> children =
         exit.succeeded().lines().filter(line -> line.matches("\\d+")).map(Long::valueOf).toList();
     assertThat(children).hasSizeGreaterThanOrEqualTo(3);
@@ -264,9 +266,13 @@ class KernelProcessTest extends GpuSuite {
     assertThat(temporary).isEmptyDirectory();
   }
 
-  /** An orphan that nobody has waited for is still listed, but has no command. */
+  /**
+   * An orphan that nobody has waited for is still listed, but has no executable. {@code
+   * ProcessHandle.info()} would tell too, but on JDK 17 it makes {@code -Xcheck:jni} warn about a
+   * process with as many arguments as a compiler has.
+   */
   private static boolean hasEnded(long process) {
-    return ProcessHandle.of(process).flatMap(handle -> handle.info().command()).isEmpty();
+    return Files.notExists(Path.of("/proc/" + process + "/exe"));
   }
 
   static final class Killed {
@@ -276,9 +282,7 @@ class KernelProcessTest extends GpuSuite {
       gpu.stream().launch(gpu.compile(source).kernel("k"), ONE_THREAD);
       Kernel hanging = gpu.compile(source, "-DHANG").kernel("k");
       new Thread(() -> gpu.stream().launch(hanging, ONE_THREAD)).start();
-      while (ProcessHandle.current()
-          .descendants()
-          .noneMatch(child -> child.info().command().orElse("").endsWith("sleep"))) {
+      while (!Files.exists(Path.of(arguments[0]))) {
         Thread.sleep(10);
       }
       ProcessHandle.current().descendants().forEach(child -> System.out.println(child.pid()));
